@@ -1,0 +1,21 @@
+"""Agent Ladder: the model proposes; code validates and executes.
+
+These names are what every lesson needs. docs/reference.md lists the whole public surface.
+"""
+
+from ladder.course.runner import main
+from ladder.errors import BadReply, ToolFailure
+from ladder.paths import COURSE
+from ladder.run import Outcome, Run, answered, declined, gave_up
+
+__all__ = [
+    "COURSE",
+    "BadReply",
+    "Outcome",
+    "Run",
+    "ToolFailure",
+    "answered",
+    "declined",
+    "gave_up",
+    "main",
+]

@@ -1,0 +1,3 @@
+from ladder.cli.main import main
+
+main()

@@ -1,0 +1,81 @@
+"""The terminal view: one labelled line for each stage."""
+
+import io
+import json
+import sys
+from typing import Any, TextIO
+
+from ladder.run import Event
+from ladder.text import printable
+
+MARGIN = 14
+STYLES = {
+    "proposed": "magenta",
+    "checked": "green",
+    "refused": "red",
+    "returned": "cyan",
+    "notice": "yellow",
+    "ended": "bold",
+}
+
+
+def set_up_streams() -> None:
+    """Never crash on a character that the terminal's code page lacks."""
+    for stream in (sys.stdout, sys.stderr):
+        if isinstance(stream, io.TextIOWrapper):
+            stream.reconfigure(errors="backslashreplace", line_buffering=True)
+
+
+def say(text: str = "", file: TextIO | None = None) -> None:
+    print(printable(text), file=file)
+
+
+def warn(text: str) -> None:
+    say(text, sys.stderr)
+
+
+def print_json(value: Any) -> None:
+    print(json.dumps(value))
+
+
+def format_event(event: Event) -> str:
+    """Later lines are indented, so that no model's text can pass for one of our labels."""
+    first, *rest = printable(event.text).split("\n")
+    lines = [f"{printable(event.label):<{MARGIN - 1}} {first}"]
+    lines += [" " * MARGIN + line for line in rest]
+    return "\n".join(line.rstrip() for line in lines)
+
+
+def print_event(event: Event) -> None:
+    if event.kind == "sent":  # Prompts are long. `--trace` shows them.
+        return
+    if not sys.stdout.isatty():
+        print(format_event(event))
+        return
+    from rich.console import Console
+    from rich.text import Text
+
+    line = Text(format_event(event))
+    line.stylize(STYLES.get(event.kind, "dim"), 0, len(event.label))
+    Console().print(line, soft_wrap=True)
+
+
+def confirm(question: str) -> bool:
+    """Ask on stderr. Anything but yes, and the end of input, mean no."""
+    print(printable(question), "[y/N] ", end="", file=sys.stderr, flush=True)
+    reply = sys.stdin.readline() if sys.stdin else ""
+    if not (sys.stdin and sys.stdin.isatty()):
+        print(file=sys.stderr)
+    return reply.strip().lower() in ("y", "yes")
+
+
+def next_question() -> str | None:
+    """The next line of a chat, or None when the user has finished."""
+    while True:
+        print("You> ", end="", file=sys.stderr, flush=True)
+        line = sys.stdin.readline()
+        if not line or line.strip().lower() in ("exit", "quit"):
+            print(file=sys.stderr)
+            return None
+        if line.strip():
+            return line.strip()

@@ -1,0 +1,29 @@
+"""Failures that are shown as one message, never as a traceback."""
+
+
+class LadderError(Exception):
+    """Something outside the program went wrong. The message names the cause and the fix."""
+
+    exit_status = 1
+
+
+class UsageError(LadderError):
+    """A wrong argument or setting."""
+
+    exit_status = 2
+
+
+class BadReply(Exception):
+    """A model's reply cannot be used. The message is written for the model, so it can try again."""
+
+
+class NoCall(BadReply):
+    """The reply is plain prose, with no attempt at a call."""
+
+
+class ToolFailure(Exception):
+    """A tool refused a call or could not finish it."""
+
+
+class GaveUp(Exception):
+    """A limit on attempts, steps, time or context was reached."""

@@ -1,0 +1,1 @@
+"""Model access: settings, live providers, recordings, and the `openai` client above them."""
