@@ -1,0 +1,1 @@
+"""Agents: ask again after a bad reply, and the one loop that serves every protocol."""

@@ -1,0 +1,141 @@
+"""The plan protocol: the model writes the whole plan, and code checks it and steps through it."""
+
+import re
+from collections import Counter
+from collections.abc import Callable, Sequence
+from contextlib import suppress
+from dataclasses import replace
+from typing import Any
+
+from ladder.agents.examples import Example, ExampleBank
+from ladder.agents.loop import Limits, Protocol
+from ladder.agents.repair import Messages, chat
+from ladder.errors import BadReply, GaveUp
+from ladder.replies.plans import Plan, fill, plan_name, read_plan
+from ladder.replies.reading import Answer, Decline, Reading, text_of
+from ladder.run import Run
+from ladder.text import as_text, shorten
+from ladder.tools.arguments import check_call
+from ladder.tools.schemas import describe, parameters
+from ladder.tools.tool import Call, Tool
+
+PROMPT = """\
+Translate each question into a plan: one expression. Do not work out the answer.
+Use numbers, strings, brackets{operators} and these functions:
+{functions}
+If the question cannot be answered with these, reply: FALLBACK: the reason"""
+SIGNS = {
+    "+": "add",
+    "-": "subtract",
+    "*": "multiply",
+    "/": "divide",
+    "**": "power",
+    "%": "remainder",
+}
+
+# Each attempt shows other examples, named by their rank. At temperature 0, that is what makes a
+# second attempt a second opinion.
+VIEWS = [(0, 1, 2, 3, 4, 5), (0, 2, 6, 8), (1, 3, 7, 9), (0, 1), (2, 4, 10, 11, 12)]
+
+
+class PlanProtocol(Protocol):
+    model_steers = False
+
+    def __init__(
+        self,
+        run: Run,
+        tools: Sequence[Tool],
+        limits: Limits | None = None,
+        examples: ExampleBank | None = None,
+        check: Callable[[Plan, str], None] = lambda plan, question: None,
+        votes: int = 1,
+    ) -> None:
+        """`check` may refuse a plan. A plan runs once `votes` attempts have written it."""
+        super().__init__(run, tools, limits)
+        self.examples, self.check, self.votes = examples, check, votes
+        self.earlier: list[str] = []  # In a chat: the last questions and their answers.
+
+    def begin(self, question: str) -> None:
+        self.question = question
+        self.attempts = 0
+        self.objections: list[str] = []
+        self.ballots: Counter[str] = Counter()
+        self.failed: set[str] = set()
+        self.plan: Plan | None = None
+        self.results: list[Any] = []
+
+    def propose(self) -> Reading:
+        if self.plan is None:
+            if isinstance(agreed := self._agree(), Decline):
+                return agreed
+            self.plan, self.results = agreed, []
+            self.run.show("Plan", str(agreed))
+        if len(self.results) == len(self.plan.steps):
+            turn = f"{self.question} The answer was: {shorten(as_text(self.results[-1]), 500)}"
+            self.earlier = [*self.earlier[-4:], turn]
+            return Answer(self.results[-1])
+        step = self.plan.steps[len(self.results)]
+        self.run.show("Next step", f"#{len(self.results) + 1} of {len(self.plan.steps)}")
+        return check_call(Call(step.tool, fill(step.arguments, self.results)), self.tools)
+
+    def observe(self, result: Any) -> None:
+        self.results.append(result)
+
+    def object(self, cause: str) -> None:
+        if self.plan:
+            ran = f" Its first {len(self.results)} calls have run." if self.results else ""
+            self.objections.append(f"`{self.plan.text}`: {cause}{ran}")
+            self.failed.add(self.plan.shape())
+        self.plan = None
+
+    def _agree(self) -> Plan | Decline:
+        while self.attempts < len(VIEWS):
+            response = self.ask(self._messages(VIEWS[self.attempts]))
+            self.attempts += 1
+            text = ""
+            try:
+                if isinstance(plan := self._read(text := text_of(response)), Decline):
+                    return plan
+                self.check(plan, self.question)
+            except BadReply as refusal:
+                self.run.refused(refusal)
+                self.objections.append(f"`{shorten(text)}`: {refusal}")
+                continue
+            if plan.shape() in self.failed:
+                raise GaveUp("The model repeated a plan that has already failed.")
+            self.ballots[plan.shape()] += 1
+            self.run.checked(f"a valid plan; votes: {self.ballots[plan.shape()]} of {self.votes}")
+            if self.ballots[plan.shape()] >= self.votes:
+                return plan
+        raise GaveUp(f"No plan was accepted in {self.attempts} attempts.")
+
+    def _read(self, text: str) -> Plan | Decline:
+        with suppress(BadReply):
+            return read_plan(text, self.tools)
+        for number in re.findall(r"\d{1,3}(?:,\d{3})+", self.question):  # Copied with its commas.
+            text = text.replace(number, number.replace(",", ""))
+        return read_plan(text, self.tools)
+
+    def _messages(self, view: Sequence[int]) -> Messages:
+        ranked: list[Example] = self.examples.ranked(self.question) if self.examples else []
+        shown = [ranked[rank] for rank in reversed(view) if rank < len(ranked)]  # Closest last.
+        turns = {
+            f"Question: {item.question}": re.sub("^(?!FALLBACK)", "Expression: ", item.plan)
+            for item in shown
+        }
+        system = self._prompt()
+        if self.objections:  # Not as a turn of its own: small models answer that with an apology.
+            system += "\nThese plans for the last question were refused:\n"
+            system += "\n".join(dict.fromkeys(self.objections))
+        earlier = "".join(f"Earlier: {turn}\n" for turn in self.earlier)
+        return chat(system, f"{earlier}Question: {self.question}", turns)
+
+    def _prompt(self) -> str:
+        operators = {tool.name for tool in self.tools} & set(SIGNS.values())
+        named = [replace(t, name=plan_name(t)) for t in self.tools if t.name not in operators]
+        signs = " ".join(sign for sign, name in SIGNS.items() if name in operators)
+        if self.examples:  # They show what the functions do, so names are enough.
+            functions = ", ".join(f"{t.name}({', '.join(parameters(t))})" for t in named)
+        else:
+            functions = describe(named)
+        return PROMPT.format(operators=f", {signs}" if signs else "", functions=functions)

@@ -1,0 +1,1 @@
+"""Tools: describing them, checking their arguments, and reaching them over MCP."""

@@ -1,0 +1,66 @@
+"""A tool as the model and the checking code see it, and a call to one."""
+
+import inspect
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from typing import Any, cast
+
+from ladder.errors import ToolFailure
+from ladder.run import Run, call_text
+
+Schema = dict[str, Any]
+
+
+@dataclass(frozen=True)
+class Call:
+    tool: str
+    arguments: dict[str, Any]
+
+    def __str__(self) -> str:
+        return call_text(self.tool, self.arguments)
+
+
+@dataclass(frozen=True)
+class Tool:
+    name: str
+    description: str
+    schema: Schema
+    function: Callable[..., Any] | None = field(default=None, repr=False)
+    destructive: bool = False
+
+    @classmethod
+    def of(cls, function: Callable[..., Any]) -> "Tool":
+        """Describe a Python function by its name, docstring and annotations."""
+        from pydantic import TypeAdapter
+
+        schema = TypeAdapter(cast(Any, function)).json_schema()
+        return cls(function.__name__, inspect.getdoc(function) or "", schema, function)
+
+    def execute(self, run: Run, arguments: dict[str, Any]) -> Any:
+        """Call the tool with checked arguments, and log its result or its ToolFailure."""
+        if self.function is None:
+            raise TypeError(f"{self.name} is only a description: it has no function to call.")
+        try:
+            result = self.function(**arguments)
+        except ToolFailure as failure:
+            run.log_error(self.name, arguments, failure)
+            raise
+        run.log_result(self.name, arguments, result)
+        return result
+
+
+def object_schema(**properties: Schema) -> Schema:
+    """An object with exactly these properties, all required, as OpenAI's strict mode wants."""
+    return {
+        "type": "object",
+        "properties": properties,
+        "required": list(properties),
+        "additionalProperties": False,
+    }
+
+
+DECLINE = Tool(
+    "decline",
+    "Use this when no other tool fits the request.",
+    object_schema(reason={"type": "string"}) | {"required": []},
+)
