@@ -1,0 +1,1 @@
+"""Retrieval: a folder becomes passages, and a query ranks them."""

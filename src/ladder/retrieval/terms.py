@@ -1,0 +1,63 @@
+"""Turn text in any language into the terms that BM25 counts."""
+
+import re
+import threading
+import unicodedata
+from collections.abc import Sequence
+from functools import lru_cache
+
+import Stemmer
+
+_COMMON = """a an and are as at be been but by did do does for from had has have how if in into is
+it its of on or that the their there these they this to was were what when where which who whom
+whose why will with"""
+COMMON = frozenset(_COMMON.split())
+ONLY_ENGLISH = COMMON - {"a", "an", "as", "at", "be", "do", "in", "on", "was", "will", "to", "has"}
+
+HAN = (
+    "\u3040-\u30ff\u3400-\u9fff\uf900-\ufaff\uac00-\ud7af\U00020000-\U0002ffff"  # And kana, hangul.
+)
+THAI = "\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff"  # And Lao, Burmese, Khmer.
+INDIC = "\u0900-\u0963\u0966-\u0dff"  # `\w` alone would break their words at each vowel sign.
+WORD = re.compile(f"[{HAN}]+|[{THAI}]+|(?:[^\\W_{HAN}{THAI}]|[{INDIC}])+")
+ACCENTS = re.compile("[\u0300-\u036f\u0591-\u05c7\u064b-\u065f\u0670\u0640\u00ad\u200b-\u200d]")
+SAME_LETTER = str.maketrans("ıىة", "iيه")
+_stemmer, _stemming = Stemmer.Stemmer("english"), threading.Lock()
+
+
+def words(text: str) -> list[str]:
+    """Without case, accents or punctuation. A run of a script with no spaces is one word."""
+    if text.isascii():
+        return re.findall("[a-z0-9]+", text.lower())
+    plain = ACCENTS.sub("", unicodedata.normalize("NFKD", text).casefold())
+    return WORD.findall(unicodedata.normalize("NFC", plain).translate(SAME_LETTER))
+
+
+def is_english(texts: Sequence[str]) -> bool:
+    sample = words(" ".join(texts[:: max(len(texts) // 200, 1)]))
+    if len(sample) < 40:
+        return all(word.isascii() for word in sample)
+    return sum(word in ONLY_ENGLISH for word in sample) > 0.07 * len(sample)
+
+
+def terms(text: str, english: bool = True) -> list[str]:
+    return [term for word in words(text) for term in _terms_of(word, english)]
+
+
+@lru_cache(maxsize=200_000)
+def _terms_of(word: str, english: bool) -> tuple[str, ...]:
+    """English has a stemmer. Elsewhere, overlapping pieces of a word match its other forms."""
+    if re.match(f"[{HAN}]", word):
+        return (*word, *_pieces(word, 2))
+    if re.match(f"[{THAI}]", word):
+        return _pieces(word, 3) or (word,)
+    if any(map(str.isdigit, word)):
+        return (word,)
+    if english and word.isascii():
+        with _stemming:
+            return () if word in COMMON else (_stemmer.stemWord(word),)
+    return (f"={word}", *_pieces(f"<{word}>", 3 if "\u0590" <= word[0] <= "\u06ff" else 4))
+
+
+def _pieces(word: str, size: int) -> tuple[str, ...]:
+    return tuple(word[start : start + size] for start in range(len(word) - size + 1))
