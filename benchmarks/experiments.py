@@ -1,0 +1,119 @@
+"""The ablations and the math agent's scores, written to results/experiments.json.
+
+    python benchmarks/experiments.py [GROUP ...] [--svamp FILE]
+
+With no model it replays the reference model's recorded run. With a model set up it records any
+reply that is missing. SVAMP's questions are not ours to store, so that row always runs live.
+"""
+
+import argparse
+import json
+from dataclasses import replace
+from pathlib import Path
+
+from ladder.course.catalog import find_lesson
+from ladder.course.recorder import run_quietly
+from ladder.evaluation.pages import RESULTS
+from ladder.evaluation.probes import Probe, read_probes, read_tasks
+from ladder.evaluation.results import Tally, Trial
+from ladder.evaluation.runner import evaluate
+from ladder.model.access import Model, live_model, replay_model
+from ladder.model.recordings import REFERENCE_MODEL, Recording
+from ladder.model.settings import load_settings
+from ladder.run import Run
+from ladder.text import write_text
+
+DATA = Path(__file__).parent / "data"
+
+
+def varied(probes: list[Probe], lesson: str, options: str = "") -> list[Probe]:
+    return [p.model_copy(update={"lesson": lesson, "options": options.split()}) for p in probes]
+
+
+def groups() -> dict[str, dict[str, list[Probe]]]:
+    single = [p for p in read_probes() if p.lesson == "01b" and p.expect.answer is not None]
+    arithmetic = read_tasks(DATA / "arithmetic.jsonl", "10")
+    unseen = read_tasks(DATA / "arithmetic_unseen.jsonl", "10")
+    return {
+        "math": {
+            "arithmetic.jsonl": arithmetic,
+            "arithmetic_unseen.jsonl": unseen,
+            "arithmetic_tuning.jsonl": read_tasks(DATA / "arithmetic_tuning.jsonl", "10"),
+        },
+        "devices": {
+            "plan alone": varied(unseen, "10", "--without examples --without checks"),
+            "+ picked examples": varied(unseen, "10", "--without checks --without vote"),
+            "+ number checks": varied(unseen, "10", "--without vote"),
+            "+ a second vote (the default)": unseen,
+            "the default without number checks": varied(unseen, "10", "--without checks"),
+        },
+        "layers": {
+            "prompt alone": varied(single, "02a", "--layer prompt"),
+            "prompt and schema": varied(single, "02a", "--layer schema"),
+            "validation and retry": varied(single, "02a", "--layer repair"),
+        },
+        "protocols": {
+            name: varied(arithmetic[:10], "10", f"--protocol {name} --max-steps 6")
+            for name in ("plan", "json", "lines", "react", "native")
+        },
+        "thinking": {
+            "json": varied(arithmetic[:10], "10", "--protocol json --max-steps 6"),
+            "the thinking tool, then json": varied(
+                arithmetic[:10], "10", "--protocol json --max-steps 6"
+            ),
+        },
+    }
+
+
+def think_first(probe: Probe, model: Model) -> Trial:
+    """Lesson 08 thinks about the question, and its thoughts go to lesson 10 with the question."""
+    run = Run(replace(model, question=probe.question))
+    run_quietly(find_lesson("08"), run, probe.question, {})
+    thoughts = " ".join(call["arguments"]["thought"] for call in run.calls)
+    told = probe.model_copy(update={"question": f"{probe.question}\nYour thoughts: {thoughts}"})
+    (trial,) = evaluate([told], model).trials
+    trial.model_calls += run.model_calls
+    trial.tokens += run.tokens
+    trial.seconds += sum(event.seconds for event in run.events if event.kind == "proposed")
+    return trial
+
+
+def measure(name: str, probes: list[Probe], model: Model) -> dict[str, object]:
+    if "thinking tool" in name:
+        trials = [think_first(probe, model) for probe in probes]
+    else:
+        trials = evaluate(probes, model).trials
+    if len(trials) < len(probes):
+        raise SystemExit(f"{name}: some requests are not recorded. Set up the reference model.")
+    print(f"{name}: {Tally.of(trials)!r}", flush=True)
+    return Tally.of(trials).model_dump(mode="json")
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("groups", nargs="*", help="default: all, and unused replies are dropped")
+    parser.add_argument("--svamp", type=Path, help="run only this question/answer file, live")
+    flags = parser.parse_args()
+    settings, recording = load_settings(), Recording.of(REFERENCE_MODEL, "benchmarks")
+    model = replay_model(recording)
+    if settings.live:
+        model = replace(live_model(settings, REFERENCE_MODEL), recording=recording, compact=True)
+
+    path = RESULTS / "experiments.json"
+    chosen = {
+        name: rows for name, rows in groups().items() if name in flags.groups or not flags.groups
+    }
+    if flags.svamp:
+        chosen = {"svamp": {flags.svamp.name: read_tasks(flags.svamp, "10")}}
+        model = live_model(settings, REFERENCE_MODEL)
+    for group, rows in chosen.items():
+        measured = {name: measure(name, probes, model) for name, probes in rows.items()}
+        saved = json.loads(path.read_bytes()) if path.exists() else {}
+        write_text(path, json.dumps(saved | {group: measured}, indent=1) + "\n")
+    if not flags.groups and not flags.svamp:
+        recording.drop_unused()
+        recording.save()
+
+
+if __name__ == "__main__":
+    main()

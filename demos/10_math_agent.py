@@ -1,0 +1,109 @@
+"""The full math agent.
+
+Think, check, call, observe, until there is an answer that a tool returned; then put it on a slide.
+By default the model writes one whole plan, twice, and code checks it and runs a call an iteration.
+
+    python demos/10_math_agent.py --open
+    python demos/10_math_agent.py --protocol lines
+
+Capabilities: strong @1 @8 @9; moderate @2 @5 @7; minor @4.
+"""
+
+import webbrowser
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Annotated, Any, Literal
+
+from ladder import COURSE, BadReply, Outcome, Run, main
+from ladder.agents.examples import math_examples
+from ladder.agents.loop import Limits, Protocol, solve
+from ladder.agents.planning import PlanProtocol
+from ladder.agents.protocols import PROTOCOLS, ProtocolName
+from ladder.replies.numbers import numbers_in, numbers_returned
+from ladder.replies.plans import Plan
+from ladder.replies.reading import Answer
+from ladder.text import as_text, shorten
+from ladder.tools.connection import python_server
+from ladder.tools.tool import Tool
+from ladder.tools.toolbox import open_tools
+
+QUESTIONS = [
+    "Add all the prime numbers between 100 and 110.",
+    "Take 7 factorial, subtract 40, and divide by 125.",
+]
+Device = Literal["examples", "checks", "vote"]
+
+
+def check_plan(plan: Plan, question: str) -> None:
+    """Code cannot read the question, but it can count: wrong plans often lose or invent numbers."""
+    asked = set(map(abs, numbers_in(question, known=plan.text)))
+    used = set(map(abs, numbers_in(plan.text)))
+    explained = set(map(abs, numbers_in(plan.assumes)))
+    excuse = "If that is intended, add a line: ASSUME: the number, and why."
+    if unused := asked - used - explained:
+        raise BadReply(f"The plan leaves out {sorted(unused)}. {excuse}")
+    # Small and round numbers may come from words, such as "twice" or "three hundred".
+    if invented := {n for n in used - asked - explained if n > 100 and n % 100}:
+        raise BadReply(f"The question does not give {sorted(invented)}. {excuse}")
+
+
+def verify(answer: Answer, results: list[Any], question: str) -> Any:
+    """The answer's value, which a tool must have returned. The model's word is not enough."""
+    text, returned = as_text(answer.value), numbers_returned(results)
+    stated = numbers_in(text, known=f"{results} {question.replace(',', '')}")
+    given = numbers_in(question, known=text.replace(",", ""))
+    if not results:
+        raise BadReply("No tool has returned anything yet. Call a tool first.")
+    if as_text(results[-1]) == text or (stated and stated == results[-1]):
+        return results[-1]
+    if invented := [n for n in stated if n not in returned + given]:
+        raise BadReply(f"No tool returned {invented[0]}. Give a tool's result exactly.")
+    if isinstance(results[-1], bool | str):  # "97 is prime" rests on the tool's True.
+        return results[-1] if isinstance(results[-1], bool) else answer.plain
+    if not (backed := [n for n in stated if n in returned]):
+        raise BadReply("The answer holds no number that a tool returned.")
+    return backed[-1]
+
+
+def choose(run: Run, tools: list[Tool], name: str, limits: Limits, off: Sequence[str]) -> Protocol:
+    if name != "plan":
+        return PROTOCOLS[name](run, tools, limits)
+    return PlanProtocol(
+        run,
+        tools,
+        limits,
+        examples=None if "examples" in off else math_examples(),
+        check=(lambda plan, question: None) if "checks" in off else check_plan,
+        votes=1 if {"vote", "examples"} & set(off) else 2,
+    )
+
+
+def answer(
+    run: Run,
+    question: str,
+    *,
+    protocol: Annotated[ProtocolName, "how the model words its calls"] = "plan",
+    without: Annotated[Sequence[Device], "switch off one of the plan's devices"] = (),
+    max_steps: Annotated[int, "the most iterations"] = Limits.steps,
+    out: Annotated[Path, "the folder for the slide"] = Path("ladder_output"),
+    no_slide: Annotated[bool, "stop at the answer"] = False,
+    open: Annotated[bool, "show the slide"] = False,
+) -> Outcome:
+    server = python_server(COURSE / "demos" / "10_math_server.py", "--out", str(out.resolve()))
+    with open_tools([server]) as tools:
+        talk = choose(run, tools, protocol, Limits(steps=max_steps), without)
+        outcome = solve(talk, question, lambda reply, results: verify(reply, results, question))
+        if outcome.status != "answered" or no_slide:
+            return outcome
+
+        create_slide = next(tool for tool in tools if tool.name == "create_slide")
+        text = f"Answer: {shorten(as_text(outcome.answer), 1000)}"
+        slide = out / create_slide.execute(run, {"title": shorten(question, 160), "text": text})
+    run.show("Slide", slide.as_posix())
+    if open and not webbrowser.open(slide.resolve().as_uri()):
+        run.notice("No program here can show the slide. Open the file yourself.")
+    return outcome
+
+
+if __name__ == "__main__":
+    main(answer, QUESTIONS)

@@ -1,0 +1,64 @@
+"""Regenerate the notebooks, the heat map, and every generated block in the notes and docs."""
+
+from collections.abc import Callable, Iterator
+from concurrent.futures import ThreadPoolExecutor
+from functools import partial
+from pathlib import Path
+
+from ladder.course import notebooks, quotes
+from ladder.course.catalog import Lesson, lessons, matching
+from ladder.course.options import Parser
+from ladder.display.terminal import say
+from ladder.errors import UsageError
+from ladder.evaluation import pages
+from ladder.evaluation.heatmap import heatmap
+from ladder.paths import COURSE, PACKAGED_COURSE
+from ladder.text import read_text, write_text
+
+Target = tuple[Path, Callable[[], str]]  # A file, and what makes its text.
+
+
+def page(path: Path) -> Target:
+    return path, lambda: quotes.regenerate(read_text(path), quotes.GENERATORS | pages.GENERATORS)
+
+
+def lesson_targets(lesson: Lesson) -> Iterator[Target]:
+    yield page(lesson.note)
+    yield notebooks.notebook_path(lesson), partial(notebooks.execute, lesson)
+
+
+def shared_targets() -> Iterator[Target]:
+    guides = set((COURSE / "lab_notes").glob("*.md")) - {lesson.note for lesson in lessons()}
+    yield from map(page, [COURSE / "README.md", *sorted(guides), *sorted(COURSE.glob("docs/*.md"))])
+    yield COURSE / "docs" / "heatmap.svg", lambda: heatmap(pages.saved())
+
+
+def is_current(path: Path, text: str) -> bool:
+    same = notebooks.without_timings
+    return path.exists() and same(read_text(path)) == same(text)
+
+
+def main(argv: list[str]) -> int:
+    parser = Parser("ladder build", description=__doc__)
+    parser.add_argument("lessons", nargs="*", metavar="LESSON", help="default: everything")
+    parser.add_argument("--check", action="store_true", help="only list what has drifted")
+    flags = parser.parse_intermixed_args(argv)
+    if COURSE == PACKAGED_COURSE and not flags.check:
+        raise UsageError("The installed course is read-only. Build in a copy: ladder init DIR")
+    chosen = [lesson for name in flags.lessons for lesson in matching(name)] or lessons()
+    targets = [
+        *(target for lesson in chosen for target in lesson_targets(lesson)),
+        *shared_targets(),
+    ]
+    drifted = 0
+    with ThreadPoolExecutor(2) as pool:
+        for (path, _), text in zip(targets, pool.map(lambda t: t[1](), targets), strict=True):
+            if not is_current(path, text):
+                drifted += 1
+                if not flags.check:
+                    write_text(path, text)
+                say(
+                    f"{'drifted' if flags.check else 'wrote'} {path.relative_to(COURSE).as_posix()}"
+                )
+    say(f"{len(targets) - drifted} of {len(targets)} files were up to date.")
+    return int(flags.check and drifted > 0)

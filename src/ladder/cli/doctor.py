@@ -1,0 +1,112 @@
+"""Check Python, packages, settings, the model's endpoint and an MCP round trip."""
+
+import re
+import sys
+from collections.abc import Callable
+from importlib import metadata
+
+from ladder.course.options import Parser
+from ladder.course.runner import explain
+from ladder.display.terminal import say
+from ladder.errors import LadderError
+from ladder.extras import EXTRAS, install_command, installed
+from ladder.model.access import GO_LIVE, live_model
+from ladder.model.recordings import recordings_of
+from ladder.model.settings import DEFAULT_MODEL, env_file, load_settings
+from ladder.paths import COURSE
+
+REINSTALL = "In the clone, run: pip install -r requirements.txt"
+
+
+def python() -> str:
+    found = ".".join(map(str, sys.version_info[:3]))
+    needed = metadata.metadata("agent-ladder")["Requires-Python"]
+    if _numbers(found) < _numbers(needed):
+        raise LadderError(f"{found} is too old. Install Python {needed}.")
+    return found
+
+
+def packages() -> str:
+    versions = {}
+    for requirement in metadata.requires("agent-ladder") or []:
+        if "extra ==" in requirement:
+            continue
+        name = re.split(r"[<>=]", requirement)[0]
+        try:
+            versions[name] = metadata.version(name)
+        except metadata.PackageNotFoundError:
+            raise LadderError(f"{name} is missing. {REINSTALL}") from None
+        for sign, bound in re.findall(r"(>=|<)([\d.]+)", requirement):
+            if (_numbers(versions[name]) >= _numbers(bound)) != (sign == ">="):
+                raise LadderError(f"{name} is {versions[name]}, not {sign}{bound}. {REINSTALL}")
+    return f"mcp {versions['mcp']}, openai {versions['openai']} and {len(versions) - 2} more"
+
+
+def _numbers(version: str) -> list[int]:
+    return [int(part) for part in re.findall(r"\d+", version)]
+
+
+def extras() -> str:
+    states = (
+        f"{extra}: " + ("installed" if installed(extra) else f"optional; {install_command(extra)}")
+        for extra in EXTRAS
+    )
+    return "\n".join(states)
+
+
+def settings() -> str:
+    found = load_settings()
+    found.check()
+    shown = found.values | {
+        "OPENAI_API_KEY": "set",
+        "LADDER_TOKEN": "set",
+        "OPENAI_BASE_URL": found.host,
+    }
+    lines = [f"{name}: {shown[name]} (from {source})" for name, source in found.sources.items()]
+    if "OPENAI_MODEL" not in found.values:
+        lines.append(f"OPENAI_MODEL: not set; the default is {DEFAULT_MODEL}")
+    return "\n".join([f"{env_file()}{'' if env_file().is_file() else ' does not exist'}", *lines])
+
+
+def endpoint() -> str:
+    if not (found := load_settings()).live:
+        return f"none is set, so lessons replay. {GO_LIVE}"
+    model = live_model(found)
+    hello = {"model": model.name, "messages": [{"role": "user", "content": "Reply with: ready"}]}
+    return f"{model.name} answered in {model.exchange(hello, say).seconds:.1f} s"
+
+
+def recordings() -> str:
+    if not (found := recordings_of("06c_mcp_llm_client")):
+        raise LadderError("06c has none. Restore recordings/, or run `ladder record`.")
+    return ", ".join(recording.path.parent.name for recording in found)
+
+
+def mcp() -> str:
+    from ladder.tools.connection import python_server
+    from ladder.tools.toolbox import open_tools
+
+    with open_tools([python_server(COURSE / "demos" / "06a_mcp_server.py")]) as (tool, *_):
+        assert tool.function
+        if (count := tool.function(text="one two")) != 2:
+            raise LadderError(f"count_words gave {count}, not 2. Restore demos/06a_mcp_server.py.")
+    return "started a server over stdio and called its tool"
+
+
+CHECKS: list[Callable[[], str]] = [python, packages, extras, settings, recordings, endpoint, mcp]
+
+
+def main(argv: list[str]) -> int:
+    Parser("ladder doctor", description=__doc__).parse_args(argv)
+    worst = 0
+    for check in CHECKS:
+        try:
+            text, status = check(), 0
+        except Exception as error:
+            text, status = explain(error)
+        worst = max(worst, status)
+        say(
+            f"{'FAIL' if status else 'ok':<6}{check.__name__:<12}"
+            + text.replace("\n", "\n" + " " * 18)
+        )
+    return worst

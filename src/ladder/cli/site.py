@@ -1,0 +1,17 @@
+"""Build the notes, notebooks and scoreboard into a static site with search."""
+
+from pathlib import Path
+
+from ladder.course.options import Parser
+from ladder.course.site import build_site
+from ladder.display.terminal import say, warn
+
+
+def main(argv: list[str]) -> int:
+    parser = Parser("ladder site", description=__doc__)
+    parser.add_argument("--out", type=Path, default=Path("site"), metavar="DIR")
+    out = parser.parse_args(argv).out
+    if warnings := build_site(out):
+        warn(warnings)
+    say(f"Built. Open {out / 'index.html'} in a browser.")
+    return 0

@@ -1,0 +1,77 @@
+"""Remake a lesson's recording, and find the recordings that no longer match the lessons."""
+
+import contextlib
+import io
+import tempfile
+from collections.abc import Callable, Iterator
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+from ladder.course.catalog import Lesson
+from ladder.course.options import given_options, lesson_parser
+from ladder.course.quotes import quoted_runs
+from ladder.course.runner import attempt
+from ladder.model.access import Model, NotRecorded, replay_model
+from ladder.model.recordings import REFERENCE_MODEL, Recording
+from ladder.run import Outcome, Run
+
+
+def runs_of(lesson: Lesson, model: str) -> Iterator[tuple[str, dict[str, Any]]]:
+    """What must be recorded: each of the script's QUESTIONS, and each run that its note quotes."""
+    script = lesson.load()
+    parser = lesson_parser(script["answer"], lesson.number, "")
+    seen = []
+    listed = [
+        [question, *argv]
+        for argv in script.get("VARIANTS", [[]])
+        for question in script["QUESTIONS"]
+    ]
+    for argv in listed + quoted_runs(lesson):
+        flags = parser.parse_intermixed_args(argv)
+        question = " ".join(flags.question) or script["QUESTIONS"][0]
+        run = (question, given_options(script["answer"], flags))
+        # A quoted run with no --model is replayed from the lesson model, not the reference one.
+        wanted = flags.model == model if flags.model else argv in listed or model != REFERENCE_MODEL
+        if wanted and run not in seen:
+            seen.append(run)
+            yield run
+
+
+def record(lesson: Lesson, live: Model, keep: bool, done: Callable[[str, Outcome], None]) -> None:
+    """With `keep`, only missing replies are fetched. The old file stays until the new is whole."""
+    recording = Recording.of(live.name, lesson.stem)
+    recording.require_writable()
+    with tempfile.TemporaryDirectory() as folder:
+        draft = recording if keep else Recording(Path(folder) / "draft.jsonl")
+        for question, options in runs_of(lesson, live.name):
+            model = replace(live, recording=draft, question=question)
+            done(question, run_quietly(lesson, Run(model), question, options))
+    draft.drop_unused()
+    recording.exchanges = draft.exchanges
+    if recording.exchanges or recording.path.exists():
+        recording.save()
+
+
+def audit(lesson: Lesson, recording: Recording) -> list[str]:
+    """A line for each run that no longer replays, and for each reply that no run asks for."""
+    findings = []
+    for question, options in runs_of(lesson, replay_model(recording).name):
+        try:
+            run_quietly(lesson, Run(replay_model(recording, question)), question, options)
+        except NotRecorded:
+            state = "stale" if question in recording.questions else "missing"
+            findings.append(f"{state:<8}{question} {options or ''}".rstrip())
+    unused = (item for key, item in recording.exchanges.items() if key not in recording.used)
+    return findings + [f"unused  {item.question} (request {item.key})" for item in unused]
+
+
+def run_quietly(lesson: Lesson, run: Run, question: str, options: dict[str, Any]) -> Outcome:
+    """In an empty folder, since a lesson may write files."""
+    options = {k: v.resolve() if isinstance(v, Path) else v for k, v in options.items()}
+    with (
+        tempfile.TemporaryDirectory() as folder,
+        contextlib.chdir(folder),
+        contextlib.redirect_stderr(io.StringIO()),
+    ):
+        return attempt(lesson.load()["answer"], run, question, **options)

@@ -1,0 +1,127 @@
+"""Run a lesson's `answer` from the command line: model, display, JSON, trace and exit status."""
+
+import asyncio
+import inspect
+import os
+import signal
+import sys
+import traceback
+from collections.abc import Callable, Sequence
+from pathlib import Path
+from typing import Any, NoReturn
+
+from ladder.course.catalog import Lesson
+from ladder.course.options import given_options, lesson_parser
+from ladder.display import terminal, timeline
+from ladder.errors import BadReply, GaveUp, LadderError, ToolFailure, UsageError
+from ladder.model.access import open_model
+from ladder.run import Event, Outcome, Run, gave_up
+from ladder.text import well_formed, write_text
+
+Answerer = Callable[..., Any]  # (run, question, **options) -> Outcome; it may be async.
+NO_MODEL = "No model: this lesson is plain code."
+INTERRUPTED = 130
+
+
+def main(answer: Answerer, questions: Sequence[str]) -> NoReturn:
+    """Make a script a lesson. The first of its recorded `questions` is the default."""
+    lesson = Lesson(Path(inspect.getfile(answer)), answer.__globals__["__doc__"] or "")
+    prog = f"python demos/{lesson.path.name}"
+    sys.exit(command_line(lesson, answer, questions, prog, sys.argv[1:]))
+
+
+def attempt(answer: Answerer, run: Run, question: str, **options: Any) -> Outcome:
+    """Call `answer`, async or not. A reached limit or an unusable reply is an outcome."""
+    try:
+        outcome = answer(run, question, **options)
+        result: Outcome = asyncio.run(outcome) if inspect.iscoroutine(outcome) else outcome
+    except (GaveUp, BadReply) as limit:
+        return gave_up(str(limit))
+    except ToolFailure as failure:
+        return Outcome("error", str(failure))
+    return result
+
+
+def command_line(
+    lesson: Lesson, answer: Answerer, questions: Sequence[str], prog: str, argv: Sequence[str]
+) -> int:
+    terminal.set_up_streams()
+    for number in (signal.SIGINT, signal.SIGTERM):
+        signal.signal(number, _interrupt)
+    as_json, trace, banner = "--json" in argv, None, NO_MODEL
+    run = Run()
+    run.listener = lambda event: _display(run, event, as_json)
+    try:
+        flags = lesson_parser(answer, prog, lesson.doc).parse_intermixed_args(argv)
+        options = given_options(answer, flags)
+        question = _question(flags.question, questions, chat=options.get("chat", False))
+        trace = _trace_file(flags.trace)
+        if lesson.uses_model:
+            run.access = open_model(lesson.stem, question, flags.mode, flags.model)
+            banner = run.access.banner
+        (terminal.warn if as_json else terminal.say)(banner)
+        if question:
+            run.begin(question)
+        outcome = attempt(answer, run, question, **options)
+        status = outcome.exit_status
+    except (Exception, KeyboardInterrupt) as error:
+        message, status = explain(error)
+        outcome = Outcome("error", message)
+    if run.outcome is not outcome:  # A chat has already ended its last turn.
+        run.end(outcome)
+    if trace:
+        try:
+            write_text(trace, timeline.page(lesson.title, banner, run.events))
+        except OSError as error:
+            terminal.warn(f"Cannot write {trace}: {error.strerror}. Choose another --trace file.")
+            return UsageError.exit_status
+    return status
+
+
+def explain(error: BaseException) -> tuple[str, int]:
+    """One message and an exit status, for anything that stops a command."""
+    if os.environ.get("LADDER_DEBUG"):
+        raise error
+    if isinstance(error, BrokenPipeError):  # The reader has gone, as after `| head`.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        sys.exit(1)
+    if isinstance(error, KeyboardInterrupt):
+        return "Interrupted.", INTERRUPTED
+    if isinstance(error, LadderError):
+        return str(error), error.exit_status
+    if isinstance(error, OSError) and error.filename:
+        return f"Cannot use {error.filename}: {error.strerror}.", 1
+    frames = traceback.extract_tb(error.__traceback__)
+    frame = ([frame for frame in frames if "demos" in Path(frame.filename).parts] or frames)[-1]
+    where = f"{Path(frame.filename).name}, line {frame.lineno}"
+    return f"{type(error).__name__} in {where}: {error}\nSet LADDER_DEBUG=1 to see more.", 1
+
+
+def _interrupt(*_: object) -> NoReturn:
+    # asyncio's own handler would wait for a blocking model call to return first.
+    raise KeyboardInterrupt
+
+
+def _question(words: Sequence[str], questions: Sequence[str], chat: bool) -> str:
+    question = well_formed(" ".join(words)).strip()
+    if question or chat:
+        return question
+    if words or not questions:
+        raise UsageError('The question is empty. Give one in quotes, like "What is 5 plus 3?".')
+    return questions[0]
+
+
+def _trace_file(path: Path | None) -> Path | None:
+    if path and path.suffix.lower() not in (".html", ".htm"):  # It is overwritten, so be sure.
+        raise UsageError(f"--trace needs a name that ends in .html, not {path}.")
+    return path
+
+
+def _display(run: Run, event: Event, as_json: bool) -> None:
+    ended = run.outcome if event.kind == "ended" else None
+    if (ended and ended.status == "error") or (as_json and event.kind == "notice"):
+        terminal.warn(terminal.format_event(event))
+    elif not as_json:
+        terminal.print_event(event)
+    if ended and as_json:
+        terminal.print_json(run.report(ended))

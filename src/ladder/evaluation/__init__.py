@@ -1,0 +1,1 @@
+"""Measure a model: probes run through the lessons' own code, and code alone scores them."""

@@ -1,0 +1,51 @@
+"""Set up `.venv` if need be, then run the course. It needs only Python 3.11 or later.
+
+python start.py                 run lesson 06c
+python start.py test [ARGS]     run the tests; ARGS go to pytest
+python start.py COMMAND [ARGS]  run any `ladder` command, such as `list` or `run 10`
+"""
+
+import hashlib
+import os
+import subprocess
+import sys
+import venv
+from pathlib import Path
+
+ROOT = Path(__file__).resolve().parent
+VENV = ROOT / ".venv"
+PYTHON = VENV / ("Scripts/python.exe" if os.name == "nt" else "bin/python")
+
+
+def install(name: str, *requirements: str) -> None:
+    """Once, and again only after the requirements have changed."""
+    files = (ROOT / "requirements.txt").read_bytes() + (ROOT / "pyproject.toml").read_bytes()
+    stamp = VENV / f"installed-{name}-{hashlib.sha256(files).hexdigest()[:12]}"
+    if stamp.exists():
+        return
+    print(f"Installing the {name} packages into .venv. This happens once.", file=sys.stderr)
+    if not PYTHON.exists():
+        venv.create(VENV, symlinks=os.name != "nt")
+    subprocess.run([PYTHON, "-m", "ensurepip"], check=True, stdout=subprocess.DEVNULL)
+    pip = [PYTHON, "-m", "pip", "install", "--quiet", "--disable-pip-version-check"]
+    subprocess.run([*pip, *requirements], check=True, cwd=ROOT, stdout=sys.stderr)
+    stamp.touch()
+
+
+def main(arguments: "list[str]") -> int:
+    if sys.version_info[:2] < (3, 11):  # noqa: UP036
+        sys.exit(f"Agent Ladder needs Python 3.11 or later, and this is {sys.version.split()[0]}.")
+    install("course", "-r", "requirements.txt")
+    if arguments[:1] == ["test"]:
+        install("test", "-e", ".[test]")
+        return subprocess.call([PYTHON, "-m", "pytest", "-n", "auto", *arguments[1:]], cwd=ROOT)
+    return subprocess.call([PYTHON, "-m", "ladder", *(arguments or ["run", "06c"])])
+
+
+if __name__ == "__main__":
+    try:
+        sys.exit(main(sys.argv[1:]))
+    except subprocess.CalledProcessError:
+        sys.exit("Set-up failed; the cause is above. On Debian or Ubuntu, install python3-venv.")
+    except KeyboardInterrupt:
+        sys.exit(130)
