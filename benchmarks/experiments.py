@@ -38,14 +38,13 @@ def groups() -> dict[str, dict[str, list[Probe]]]:
         "math": {
             "arithmetic.jsonl": arithmetic,
             "arithmetic_unseen.jsonl": unseen,
-            "arithmetic_tuning.jsonl": read_tasks(DATA / "arithmetic_tuning.jsonl", "10"),
         },
         "devices": {
-            "plan alone": varied(unseen, "10", "--without examples --without checks"),
-            "+ picked examples": varied(unseen, "10", "--without checks --without vote"),
-            "+ number checks": varied(unseen, "10", "--without vote"),
-            "+ a second vote (the default)": unseen,
-            "the default without number checks": varied(unseen, "10", "--without checks"),
+            "plan alone": varied(unseen[:20], "10", "--without examples --without checks"),
+            "+ picked examples": varied(unseen[:20], "10", "--without checks --without vote"),
+            "+ number checks": varied(unseen[:20], "10", "--without vote"),
+            "+ a second vote (the default)": unseen[:20],
+            "the default without number checks": varied(unseen[:20], "10", "--without checks"),
         },
         "layers": {
             "prompt alone": varied(single, "02a", "--layer prompt"),

@@ -20,17 +20,19 @@ from ladder.agents.repair import Messages, chat, with_repair
 from ladder.display.progress import progress_bar
 from ladder.retrieval.index import Index, Mode
 from ladder.retrieval.passages import Passage, sentences
-from ladder.retrieval.terms import terms, words
+from ladder.retrieval.terms import terms
 from ladder.text import shorten
 
 QUESTIONS = [
     "Why is Truck 12 delayed?",
     "y truck 12 late?",
     "Who drives Truck 18?",
-    "How soon must a bill be paid?",
+    "What is the deadline for paying a bill?",
 ]
 VARIANTS = [[], ["--mode", "bm25"]]  # Both are recorded: not everyone has the embedding model.
 SHARED_TERMS, ALIKE = 0.5, 0.5  # A passage is on the subject if it reaches either.
+DECIMAL = r"\d+(?:\.\d+)?"  # As terms, the 5 of 1.5 would pass for 5.
+LINKS = set(terms("due because about approximately"))  # Words that add no fact to an answer.
 
 PROMPT = "Answer the question from the passages, in two lines. If they do not say: I don't know."
 EXAMPLE = {
@@ -57,18 +59,20 @@ def ask(run: Run, question: str, passages: list[Passage]) -> tuple[str, str]:
 def find_evidence(
     question: str, claim: str, quote: str, found: list[Passage]
 ) -> tuple[str, Passage]:
-    """Real sentences that carry the claim, and their passage. Raises BadReply if there are none."""
-    wanted = set(terms(question))
-    if not (news := set(terms(claim)) - wanted):
+    """A real sentence that carries the claim, and its passage. Raises BadReply if there is none."""
+    wanted, said = set(terms(question)), set(terms(claim)) - LINKS
+    if not (news := said - wanted):
         raise BadReply("The answer only repeats the question.")
-    quoted = [p for p in found if "".join(words(quote)) in "".join(words(p.text))]
-    if not quoted:
+    quote = " ".join(quote.split()).strip('"“”.').casefold()
+    if not (quoted := [p for p in found if quote in " ".join(p.text.split()).casefold()]):
         raise BadReply("The quote is in none of the passages.")
     evidence = [
         (sentence, passage)
         for passage in quoted
-        for sentence in ([quote] if words(quote) else sentences(passage.text))
-        if news <= set(terms(sentence)) and set(terms(claim)) <= set(terms(passage.text))
+        for sentence in sentences(passage.text)
+        if news <= set(terms(sentence))
+        and said <= set(terms(passage.text))
+        and set(re.findall(DECIMAL, claim)) <= set(re.findall(DECIMAL, passage.text))
     ]
     if not evidence:
         raise BadReply("No sentence in the passages holds the answer's words.")

@@ -50,8 +50,9 @@ def choose(run: Run, question: str, tools: list[Tool]) -> Call:
 
 def validate(text: str, tools: list[Tool], question: str) -> Call:
     call = read_call(text, tools)  # A known tool, with arguments that fit its schema.
-    asked, used = (set(re.findall(r"\d+", part)) for part in (question, str(call.arguments)))
-    if call.tool != DECLINE.name and asked and used - asked:  # Valid, but about another truck.
+    asked = {label.lower() for label in re.findall(r"\d+|(?<= )[A-HJ-Z]\b", question)}
+    used = set(re.findall(r"_(\d+|[a-z])\b", str(call.arguments))) - set(question.split())
+    if call.tool != DECLINE.name and asked and used - asked:  # Valid, but about another one.
         raise BadReply(f"The question does not mention {', '.join(sorted(used - asked))}.")
     return call
 

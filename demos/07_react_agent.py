@@ -3,7 +3,7 @@
 One call becomes a loop. The model writes a Thought and an Action, code runs the action and adds
 the Observation, and so on until a Final Answer. The client knows no tool until it connects.
 
-    python demos/07_react_agent.py "What is the square root of (100 + 44)?"
+    python demos/07_react_agent.py "Add 100 and 44, then find the square root."
     python demos/07_react_agent.py --server http://127.0.0.1:8000/mcp --chat
 
 Capabilities: strong @2 @8 @9; moderate @1 @7; minor @4 @5 @6.
@@ -33,9 +33,9 @@ QUESTIONS = [
     "Calculate 5 factorial, then divide by 10.",
     "What is 2 tetrated to 3?",
     "What is the double factorial of 7?",
-    "What is the square root of (100 + 44)?",
+    "Add 100 and 44, then find the square root.",
 ]
-MOST_STEPS, MOST_CHARACTERS = 8, 24_000
+MOST_STEPS, MOST_REFUSALS, MOST_CHARACTERS = 8, 3, 24_000
 
 PROMPT = """\
 Answer by calling tools, one at a time. Never work out a result yourself.
@@ -46,7 +46,15 @@ Tools:
 To call a tool, write Thought, Action and Action Input, then wait for the Observation.
 When an Observation answers the question, write Thought and Final Answer.
 
-Example:
+Examples:
+Question: In how many orders can 4 books stand?
+Thought: I need the factorial of 4.
+Action: factorial
+Action Input: {{"n": 4}}
+Observation: 24
+Thought: Every step is done.
+Final Answer: 24
+
 Question: Take 40 from 90, then divide by 25.
 Thought: First I need 90 - 40.
 Action: subtract
@@ -63,6 +71,7 @@ Final Answer: 2"""
 def react(run: Run, question: str, tools: list[Tool], messages: Messages) -> Outcome:
     messages.append({"role": "user", "content": f"Question: {question}"})
     made: list[Call] = []
+    refusals = 0
     for _ in range(MOST_STEPS):
         if len(as_text(messages)) > MOST_CHARACTERS:
             return gave_up("The conversation has outgrown the context. Start a new one.")
@@ -80,10 +89,13 @@ def react(run: Run, question: str, tools: list[Tool], messages: Messages) -> Out
             if made[-1:] == [step]:
                 raise BadReply("That is a repeated call. Use its result.")
             made.append(step)
+            refusals = 0
             tool = next(tool for tool in tools if tool.name == step.tool)
             observation = as_text(tool.execute(run, step.arguments))
         except BadReply as refusal:
             run.refused(refusal)
+            if (refusals := refusals + 1) == MOST_REFUSALS:
+                return gave_up(f"{refusals} replies in a row were refused. Calls made: {len(made)}.")
             observation = f"Error: {refusal}"
         except ToolFailure as failure:
             observation = f"Error: {failure}"
@@ -105,7 +117,8 @@ def answer(
         tools = stack.enter_context(open_tools([address]))
         run.show("Discovered", ", ".join(tool.name for tool in tools))
 
-        messages: Messages = [{"role": "system", "content": PROMPT.format(tools=describe(tools))}]
+        system = PROMPT.format(tools=describe(tools, as_functions=False))
+        messages: Messages = [{"role": "system", "content": system}]
         if chat:
             return converse(run, question, lambda asked: react(run, asked, tools, messages))
         return react(run, question, tools, messages)

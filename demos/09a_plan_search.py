@@ -16,14 +16,14 @@ from typing import Annotated
 
 from openai.types.chat import ChatCompletion
 
-from ladder import BadReply, Outcome, Run, answered, declined, gave_up, main
+from ladder import BadReply, Outcome, Run, answered, main
 from ladder.agents.repair import Messages, chat, with_repair
 from ladder.errors import GaveUp
 from ladder.replies.json_calls import read_object
 from ladder.tools.schemas import json_format
 from ladder.tools.tool import object_schema
 
-QUESTIONS = ["Deliver brake parts to a customer while Taipei is flooded."]
+QUESTIONS = ["Open a new depot in Kaohsiung."]
 DEEPEST, WIDEST = 2, 3
 
 Task = tuple[str, ...]  # A task is the path that leads to it: the goal, a subtask, a step.
@@ -31,7 +31,10 @@ Task = tuple[str, ...]  # A task is the path that leads to it: the goal, a subta
 PROMPT = """\
 Split the task into two or three smaller tasks, in order, of a few words each.
 Reply with JSON only: {"subtasks": ["...", "..."]}"""
-SCHEMA = object_schema(subtasks={"type": "array", "items": {"type": "string"}, "maxItems": WIDEST})
+EXAMPLE = {"Task: Hold a party.": '{"subtasks":["Invite the guests","Buy food","Decorate"]}'}
+SCHEMA = object_schema(
+    subtasks={"type": "array", "items": {"type": "string"}, "minItems": 2, "maxItems": WIDEST}
+)
 
 
 def propose(run: Run, messages: Messages) -> ChatCompletion:
@@ -75,18 +78,14 @@ def answer(
     @cache  # Both searches walk the same tree, so the model is asked once about each task.
     def split(task: Task) -> list[str]:
         request = f"Task: {task[-1]}" + (f"\nIt is part of: {task[-2]}" if task[1:] else "")
+        messages = chat(PROMPT, request, EXAMPLE)
         try:
-            return with_repair(run, chat(PROMPT, request), propose, lambda t: read_split(t, task))
+            return with_repair(run, messages, propose, lambda t: read_split(t, task))
         except GaveUp:
             if len(task) == 1:
                 raise
             return []  # It stays in the plan, unsplit.
 
-    try:
-        if not split((question,)):
-            return declined("The model found no subtasks in that goal.")
-    except GaveUp as limit:
-        return gave_up(f"The goal could not be split. {limit}")
     for name, deep in (("Breadth-first", False), ("Depth-first", True)):
         order = search(question, split, deep, budget)
         run.show(name, "\n".join("  " * (len(task) - 1) + task[-1] for task in order))

@@ -29,7 +29,7 @@ from ladder.tools.toolbox import open_tools
 
 QUESTIONS = [
     "Add all the prime numbers between 100 and 110.",
-    "Take 7 factorial, subtract 40, and divide by 125.",
+    "Add 268 and 732, then divide by 8.",
 ]
 Device = Literal["examples", "checks", "vote"]
 
@@ -37,7 +37,7 @@ Device = Literal["examples", "checks", "vote"]
 def check_plan(plan: Plan, question: str) -> None:
     """Code cannot read the question, but it can count: wrong plans often lose or invent numbers."""
     asked = set(map(abs, numbers_in(question, known=plan.text)))
-    used = set(map(abs, numbers_in(plan.text)))
+    used = set(map(abs, numbers_in(plan.inputs())))
     explained = set(map(abs, numbers_in(plan.assumes)))
     excuse = "If that is intended, add a line: ASSUME: the number, and why."
     if unused := asked - used - explained:
@@ -49,20 +49,23 @@ def check_plan(plan: Plan, question: str) -> None:
 
 def verify(answer: Answer, results: list[Any], question: str) -> Any:
     """The answer's value, which a tool must have returned. The model's word is not enough."""
-    text, returned = as_text(answer.value), numbers_returned(results)
-    stated = numbers_in(text, known=f"{results} {question.replace(',', '')}")
-    given = numbers_in(question, known=text.replace(",", ""))
     if not results:
         raise BadReply("No tool has returned anything yet. Call a tool first.")
-    if as_text(results[-1]) == text or (stated and stated == results[-1]):
+    text, returned = as_text(answer.value), numbers_returned(results)
+    if text == as_text(results[-1]):
         return results[-1]
+    stated = numbers_in(text, known=f"{results} {question.replace(',', '')}")
+    given = numbers_in(question, known=text.replace(",", ""))
     if invented := [n for n in stated if n not in returned + given]:
         raise BadReply(f"No tool returned {invented[0]}. Give a tool's result exactly.")
-    if isinstance(results[-1], bool | str):  # "97 is prime" rests on the tool's True.
-        return results[-1] if isinstance(results[-1], bool) else answer.plain
-    if not (backed := [n for n in stated if n in returned]):
-        raise BadReply("The answer holds no number that a tool returned.")
-    return backed[-1]
+    for result in reversed(results):  # The answer may show its working, so the latest one counts.
+        if (numbers := numbers_returned(result)) and set(numbers) <= set(stated):
+            return result
+    if len(backed := set(stated) & set(returned)) == 1:  # One item of a list.
+        return backed.pop()
+    if not returned:  # A verdict on a prime, or a file's name.
+        return results[-1]
+    raise BadReply("The answer must be one result that a tool returned.")
 
 
 def choose(run: Run, tools: list[Tool], name: str, limits: Limits, off: Sequence[str]) -> Protocol:
@@ -98,7 +101,9 @@ def answer(
 
         create_slide = next(tool for tool in tools if tool.name == "create_slide")
         text = f"Answer: {shorten(as_text(outcome.answer), 1000)}"
-        slide = out / create_slide.execute(run, {"title": shorten(question, 160), "text": text})
+        made = [call.get("result") for call in run.calls if call["tool"] == "create_slide"]
+        fields = {"title": shorten(question, 160), "text": text}  # Unless the model has made one.
+        slide = out / (next(filter(None, made), None) or create_slide.execute(run, fields))
     run.show("Slide", slide.as_posix())
     if open and not webbrowser.open(slide.resolve().as_uri()):
         run.notice("No program here can show the slide. Open the file yourself.")

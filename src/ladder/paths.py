@@ -33,5 +33,9 @@ def course_files(course: Path) -> list[Path]:
     """What a learner's copy holds, relative to the course."""
     found = [path for part in FOLDERS for path in (course / part).rglob("*") if path.is_file()]
     names = (path.relative_to(course) for path in found)
-    shown = [n for n in names if not any(part.startswith((".", "__")) for part in n.parts)]
+    shown = [
+        n
+        for n in names
+        if not any(part.startswith((".", "__", "ladder_output")) for part in n.parts)
+    ]
     return sorted([*shown, *(Path(name) for name in FILES if (course / name).is_file())])

@@ -84,7 +84,7 @@ def solve(
                 if isinstance(move, Answer):
                     return answered(verify(move, results))
                 if protocol.model_steers:  # Check.
-                    _refuse_repeat(move, made)
+                    refuse_repeat(move, made)
                 run.checked(f"{move} is a valid call")
                 if tools[move.tool].destructive and not approve(move):
                     run.refused(f"{move.tool} is destructive, and was not approved")
@@ -106,7 +106,7 @@ def solve(
         return gave_up(f"{limit} {_progress(run)}")
 
 
-def _refuse_repeat(call: Call, made: list[Call]) -> None:
+def refuse_repeat(call: Call, made: list[Call]) -> None:
     """Once more after another call is allowed: that call may have changed the result."""
     if made[-1:] == [call] or made.count(call) >= 2:
         raise BadReply(f"{call} is a repeated call. Use its result: do the next step, or answer.")

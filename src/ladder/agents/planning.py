@@ -1,9 +1,7 @@
 """The plan protocol: the model writes the whole plan, and code checks it and steps through it."""
 
-import re
 from collections import Counter
 from collections.abc import Callable, Sequence
-from contextlib import suppress
 from dataclasses import replace
 from typing import Any
 
@@ -11,6 +9,7 @@ from ladder.agents.examples import Example, ExampleBank
 from ladder.agents.loop import Limits, Protocol
 from ladder.agents.repair import Messages, chat
 from ladder.errors import BadReply, GaveUp
+from ladder.replies.numbers import ungrouped
 from ladder.replies.plans import Plan, fill, plan_name, read_plan
 from ladder.replies.reading import Answer, Decline, Reading, text_of
 from ladder.run import Run
@@ -33,9 +32,17 @@ SIGNS = {
     "%": "remainder",
 }
 
-# Each attempt shows other examples, named by their rank. At temperature 0, that is what makes a
-# second attempt a second opinion.
-VIEWS = [(0, 1, 2, 3, 4, 5), (0, 2, 6, 8), (1, 3, 7, 9), (0, 1), (2, 4, 10, 11, 12)]
+# Each attempt shows other examples (by rank), and may spell them another way. At temperature 0,
+# that is what makes a second attempt a second opinion.
+USUAL: dict[str, str] = {}
+TIGHT = {" ** ": "^", " * ": "*", " / ": "/"}
+VIEWS: list[tuple[Sequence[int], dict[str, str]]] = [
+    ((0, 1, 2, 3, 4, 5), USUAL),
+    ((0, 2, 6, 8), USUAL),
+    ((0, 1, 3, 7), TIGHT),
+    ((1, 3, 7, 9), USUAL),
+    ((0, 1, 2, 4, 10), TIGHT),
+]
 
 
 class PlanProtocol(Protocol):
@@ -56,7 +63,8 @@ class PlanProtocol(Protocol):
         self.earlier: list[str] = []  # In a chat: the last questions and their answers.
 
     def begin(self, question: str) -> None:
-        self.question = question
+        # Small models garble 1,250 when they copy it. Without examples, it may not be a number.
+        self.question = ungrouped(question) if self.examples else question
         self.attempts = 0
         self.objections: list[str] = []
         self.ballots: Counter[str] = Counter()
@@ -90,39 +98,30 @@ class PlanProtocol(Protocol):
 
     def _agree(self) -> Plan | Decline:
         while self.attempts < len(VIEWS):
-            response = self.ask(self._messages(VIEWS[self.attempts]))
+            response = self.ask(self._messages(*VIEWS[self.attempts]))
             self.attempts += 1
             text = ""
             try:
-                if isinstance(plan := self._read(text := text_of(response)), Decline):
-                    return plan
-                self.check(plan, self.question)
+                plan = read_plan(text := text_of(response), self.tools)
+                if isinstance(plan, Plan):
+                    self.check(plan, self.question)
             except BadReply as refusal:
                 self.run.refused(refusal)
                 self.objections.append(f"`{shorten(text)}`: {refusal}")
                 continue
-            if plan.shape() in self.failed:
+            ballot = plan.shape() if isinstance(plan, Plan) else "fallback"
+            if ballot in self.failed:
                 raise GaveUp("The model repeated a plan that has already failed.")
-            self.ballots[plan.shape()] += 1
-            self.run.checked(f"a valid plan; votes: {self.ballots[plan.shape()]} of {self.votes}")
-            if self.ballots[plan.shape()] >= self.votes:
+            self.ballots[ballot] += 1
+            self.run.checked(f"the reply is valid; votes: {self.ballots[ballot]} of {self.votes}")
+            if self.ballots[ballot] >= self.votes:
                 return plan
         raise GaveUp(f"No plan was accepted in {self.attempts} attempts.")
 
-    def _read(self, text: str) -> Plan | Decline:
-        with suppress(BadReply):
-            return read_plan(text, self.tools)
-        for number in re.findall(r"\d{1,3}(?:,\d{3})+", self.question):  # Copied with its commas.
-            text = text.replace(number, number.replace(",", ""))
-        return read_plan(text, self.tools)
-
-    def _messages(self, view: Sequence[int]) -> Messages:
+    def _messages(self, view: Sequence[int], spelling: dict[str, str]) -> Messages:
         ranked: list[Example] = self.examples.ranked(self.question) if self.examples else []
         shown = [ranked[rank] for rank in reversed(view) if rank < len(ranked)]  # Closest last.
-        turns = {
-            f"Question: {item.question}": re.sub("^(?!FALLBACK)", "Expression: ", item.plan)
-            for item in shown
-        }
+        turns = {f"Question: {item.question}": _as_reply(item.plan, spelling) for item in shown}
         system = self._prompt()
         if self.objections:  # Not as a turn of its own: small models answer that with an apology.
             system += "\nThese plans for the last question were refused:\n"
@@ -139,3 +138,9 @@ class PlanProtocol(Protocol):
         else:
             functions = describe(named)
         return PROMPT.format(operators=f", {signs}" if signs else "", functions=functions)
+
+
+def _as_reply(plan: str, spelling: dict[str, str]) -> str:
+    for usual, other in spelling.items():
+        plan = plan.replace(usual, other)
+    return plan if plan.startswith("FALLBACK") else f"Expression: {plan}"

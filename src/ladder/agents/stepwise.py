@@ -45,7 +45,7 @@ class Stepwise(Protocol):
         return [system, *(message for turn in self.turns for message in turn)]
 
     def tool_list(self) -> str:
-        return describe(self.tools)
+        return describe(self.tools, as_functions=False)
 
     def observe(self, result: Any) -> None:
         self.tell(self.result_label + shorten(as_text(result), LONGEST_OBSERVATION))

@@ -43,7 +43,7 @@ def _run(flags: argparse.Namespace) -> Results:
     probes = _choose(flags)
     if flags.out and flags.out.exists():
         Results.read(flags.out)  # Only an earlier result may be replaced.
-    model = open_model("eval", "", flags.mode, flags.model, preferred=REFERENCE_MODEL)
+    model = open_model("eval", "", flags.access, flags.model, preferred=REFERENCE_MODEL)
     (warn if flags.json else say)(model.banner)
     # Replies are journalled by request. So a second start costs nothing up to where the first one
     # stopped, and a prompt edited in between is asked afresh.
@@ -64,7 +64,7 @@ def _run(flags: argparse.Namespace) -> Results:
             raise LadderError(message)
         warn(message)
     if (
-        flags.mode == "record"
+        flags.access == "record"
         and not (flags.tasks or flags.options)
         and len(probes) == len(read_probes())
     ):
@@ -74,8 +74,18 @@ def _run(flags: argparse.Namespace) -> Results:
         write_text(out, json.dumps(results.report(), indent=1, ensure_ascii=False) + "\n")
         warn(f"Saved. To read the failures: ladder eval --open {out} --failed")
     if model.recording.path == journal:
-        journal.unlink(missing_ok=True)
+        _forget_used(model.recording)
     return results
+
+
+def _forget_used(journal: Recording) -> None:
+    """What is left belongs to another evaluation that was interrupted."""
+    for key in journal.used:
+        journal.exchanges.pop(key, None)
+    if journal.exchanges:
+        journal.save()
+    else:
+        journal.path.unlink(missing_ok=True)
 
 
 def _choose(flags: argparse.Namespace) -> list[Probe]:

@@ -32,8 +32,8 @@ def add_model_flags(parser: argparse.ArgumentParser, record: bool = True) -> Non
         modes["record"] = "run live, and save the model's replies"
     group = parser.add_mutually_exclusive_group()
     for mode, about in modes.items():
-        group.add_argument(f"--{mode}", dest="mode", action="store_const", const=mode, help=about)
-    parser.set_defaults(mode="auto")
+        group.add_argument(f"--{mode}", dest="access", action="store_const", const=mode, help=about)
+    parser.set_defaults(access="auto")
     parser.add_argument("--model", metavar="NAME", help="this model, or in replay its recordings")
 
 

@@ -7,6 +7,7 @@ from collections.abc import Callable, Iterator
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
+from unittest import mock
 
 from ladder.course.catalog import Lesson
 from ladder.course.options import given_options, lesson_parser
@@ -67,11 +68,12 @@ def audit(lesson: Lesson, recording: Recording) -> list[str]:
 
 
 def run_quietly(lesson: Lesson, run: Run, question: str, options: dict[str, Any]) -> Outcome:
-    """In an empty folder, since a lesson may write files."""
+    """In an empty folder, since a lesson may write files, and with nobody there to approve."""
     options = {k: v.resolve() if isinstance(v, Path) else v for k, v in options.items()}
     with (
         tempfile.TemporaryDirectory() as folder,
         contextlib.chdir(folder),
         contextlib.redirect_stderr(io.StringIO()),
+        mock.patch("sys.stdin", io.StringIO()),
     ):
         return attempt(lesson.load()["answer"], run, question, **options)

@@ -57,7 +57,7 @@ def command_line(
         question = _question(flags.question, questions, chat=options.get("chat", False))
         trace = _trace_file(flags.trace)
         if lesson.uses_model:
-            run.access = open_model(lesson.stem, question, flags.mode, flags.model)
+            run.access = open_model(lesson.stem, question, flags.access, flags.model)
             banner = run.access.banner
         (terminal.warn if as_json else terminal.say)(banner)
         if question:

@@ -58,8 +58,7 @@ def _lay_out(source: Path) -> None:
     for name in course_files(COURSE):
         if name.parts[0] not in ("rag_docs", "demo_files", "recordings", "README.md"):
             (source / name).parent.mkdir(parents=True, exist_ok=True)
-            text = read_text(COURSE / name)
-            (source / name).write_text(text.replace("](../README.md", "](../index.md"), "utf-8")
+            shutil.copyfile(COURSE / name, source / name)
     stems = [lesson.stem for lesson in lessons()]
     guides = ["lab_notes/README", "lab_notes/capabilities", "lab_notes/troubleshooting"]
     groups = {

@@ -17,12 +17,15 @@ LABELS = label_pattern(
     "think", "check", "function call", "fallback", "final answer", "automation done"
 )
 CALL = label_pattern("function call")
+CALL_TEXT = re.compile(r'(?:"[^"]*+"|[^\n"]|\n(?=[ \t]*+\|))*+')
 FIELD = re.compile(r'(?:\s*+(?:\w++=)?"[^"]*+")?[^|]*+')  # A quoted value may hold a bar.
 
 
 def read_lines(text: str, tools: Sequence[Tool]) -> Reading:
     """A call wins over an answer in the same reply: that answer came before any result."""
     found = sections(without_invention(text), LABELS)
+    for body in texts(found, "function call"):
+        _require_whole(body)
     if calls := {_call_line(body) for body in texts(found, "function call")}:
         if len(calls) > 1:
             raise BadReply(SEVERAL)
@@ -53,9 +56,21 @@ def lines_history(text: str) -> str:
 
 
 def _call_line(body: str) -> str:
-    first, *rest = body.split("\n")
-    continued = [line.strip() for line in rest if line.lstrip().startswith("|")]
-    return "".join([first.strip(" \t\r`*"), *continued])
+    """The call, which ends at a line break unless a quote is open or a bar comes next."""
+    line = body[: next(CALL_TEXT.finditer(body)).end()].strip()
+    for mark in ("**", "`"):
+        if line.startswith(mark) and line.endswith(mark):
+            line = line[len(mark) : -len(mark)]
+    return line
+
+
+def _require_whole(body: str) -> None:
+    end = next(CALL_TEXT.finditer(body)).end()
+    if body[end : end + 1] == '"':
+        raise BadReply("The output is truncated: a quote is never closed.")
+    ends_in_text = "|" in body[:end] and not re.search(r'[\d\]}"`]$', body[:end].rstrip())
+    if ends_in_text and re.match(r"\n[^\S\n]*+[^\s`]", body[end:]):
+        raise BadReply("Text follows the call. Put an argument of several lines in double quotes.")
 
 
 def _fields(line: str) -> list[str]:

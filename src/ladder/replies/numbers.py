@@ -9,6 +9,11 @@ NUMBER = re.compile(r"(?:(?<![\w)])-)?(?:\d++(?:\.\d++)?|(?<!\w)\.\d++)(?:[eE][-
 GROUPED = re.compile(r"(?<![\d,])\d{1,3}(?:,\d{3})++(?!\d)")
 
 
+def ungrouped(text: str) -> str:
+    """Without thousands separators."""
+    return GROUPED.sub(lambda match: match[0].replace(",", ""), text)
+
+
 def numbers_in(text: str, known: str = "") -> list[int | float]:
     """`1,250` is one number if `known` holds 1250, and otherwise two."""
     joined = GROUPED.sub(lambda m: bare if (bare := m[0].replace(",", "")) in known else m[0], text)

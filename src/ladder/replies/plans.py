@@ -1,8 +1,10 @@
 """Read a plan such as `sqrt(100 + 44) * 2` into tool calls. It is parsed, and never evaluated."""
 
 import ast
+import hashlib
 import math
 import re
+import unicodedata
 import warnings
 from collections.abc import Sequence
 from dataclasses import dataclass, field
@@ -26,9 +28,19 @@ OPERATORS = {
     ast.Pow: "power",
     ast.Mod: "remainder",
 }
-SPELLINGS = {"^": "**", "×": "*", "÷": "/", "²": "**2", "³": "**3"}
+SPELLINGS = {"^": "**", "×": "*", "÷": "/", "√": "sqrt", "−": "-"}
 # Notation with one meaning that Python does not know. Strings are matched so as to be skipped.
-NOTATION = re.compile(r"""("[^"]*+"|'[^']*+')|(?<![\w.])(\d++)(!!?)|([\^×÷²³])|(=[-\d., ]++$)""")
+NOTATION = re.compile(
+    r"""(?P<string>"[^"]*+"|'[^']*+')
+    |(?<![\w.])(?P<number>\d++)(?P<marks>!!?|\ ++factorial\b(?!\())
+    |√\ *+(?P<radicand>[\d.]++)
+    |(?P<exponent>[⁰¹²³⁴-⁹]++)
+    |(?P<percent>(?<=\d)%(?=\ *+[-+]))
+    |(?P<sign>[\^×÷√−$€£])
+    |=[-\d.,$\ ]++$  # A result that the model claims. It is dropped.
+    """,
+    re.VERBOSE,
+)
 
 
 @dataclass(frozen=True)
@@ -51,15 +63,25 @@ class Plan:
         calls = (f"{s.tool}({', '.join(map(repr, s.arguments.values()))})" for s in self.steps)
         return "; ".join(f"#{number} = {call}" for number, call in enumerate(calls, start=1))
 
-    def shape(self, value: Any = None) -> str:
+    def shape(self) -> str:
         """Equal for plans that differ only in the order of a sum or a product."""
-        if value is not None and not isinstance(value, Result):
-            return repr(value)
-        step = self.steps[value.step - 1 if value else -1]
-        parts = [self.shape(part) for part in step.arguments.values() if part is not None]
-        return (
-            f"{step.tool}({','.join(sorted(parts) if step.tool in ('add', 'multiply') else parts)})"
-        )
+        shapes: list[str] = []
+        for step in self.steps:
+            parts = [repr(fill(value, shapes)) for value in step.arguments.values()]
+            ordered = sorted(parts) if step.tool in ("add", "multiply") else parts
+            shapes.append(hashlib.sha256(repr([step.tool, ordered]).encode()).hexdigest())
+        return " ".join(sorted(set(shapes)))
+
+    def inputs(self) -> str:
+        """The values written in the plan that its final result depends on."""
+        needed, values = {len(self.steps)}, []
+        for number, step in reversed(list(enumerate(self.steps, start=1))):
+            for leaf in _leaves(step.arguments) if number in needed else []:
+                if isinstance(leaf, Result):
+                    needed.add(leaf.step)
+                else:
+                    values.append(leaf)
+        return " ".join(map(str, values))
 
 
 def plan_name(tool: Tool) -> str:
@@ -86,6 +108,8 @@ def read_plan(text: str, tools: Sequence[Tool]) -> Plan | Decline:
     bodies = texts(found, "plan") + texts(found, "expression") or [LABELS.split(text)[0]]
     if len(bodies) > 1 or len(bodies[0]) > LONGEST_PLAN:
         raise BadReply(f"Write one plan, of at most {LONGEST_PLAN} characters.")
+    if '"""' in bodies[0] or "'''" in bodies[0]:
+        raise BadReply("Write each string on one line, in plain quotes, with \\n for a line break.")
     lines = [line.strip(" \t\r`") for line in bodies[0].split("\n") if not line.startswith("```")]
     source = "\n".join(NOTATION.sub(_as_python, line).strip() for line in lines).strip()
     plan = Plan(source, assumes=" ".join(texts(found, "assume")))
@@ -98,10 +122,15 @@ def read_plan(text: str, tools: Sequence[Tool]) -> Plan | Decline:
 
 
 def _as_python(match: re.Match[str]) -> str:
-    string, number, marks, operator, _claimed_result = match.groups()
-    if number:
-        return f"{'factorial' if marks == '!' else 'double_factorial'}({number})"
-    return string or SPELLINGS.get(operator, "")
+    if match["number"]:
+        return f"{'double_factorial' if match['marks'] == '!!' else 'factorial'}({match['number']})"
+    if match["exponent"]:
+        return "**" + unicodedata.normalize("NFKC", match["exponent"])
+    if match["percent"]:
+        raise BadReply("`%` means remainder. Write a percentage as a division by 100.")
+    if match["radicand"]:
+        return f"sqrt({match['radicand']})"
+    return match["string"] or SPELLINGS.get(match["sign"], "")
 
 
 class _Compiler:
@@ -135,7 +164,9 @@ class _Compiler:
                 inner = self.value(operand)
                 return -inner if type(inner) in (int, float) else self.step("subtract", [0, inner])
             case ast.BinOp(left=left, op=operator, right=right) if type(operator) in OPERATORS:
-                return self.step(OPERATORS[type(operator)], [self.value(left), self.value(right)])
+                return self.step(
+                    OPERATORS[type(operator)], [self.operand(left), self.operand(right)]
+                )
             case ast.Call(func=ast.Name(id=name), args=given, keywords=keywords):
                 values = [self.value(item) for item in given]
                 return self.step(name, values, [(k.arg, self.value(k.value)) for k in keywords])
@@ -148,6 +179,13 @@ class _Compiler:
             case ast.Tuple():
                 raise BadReply("Write one expression, and write numbers without commas.")
         raise BadReply(f"A plan cannot hold `{shorten(ast.unparse(node) if node else '**')}`.")
+
+    def operand(self, node: ast.expr) -> Any:
+        """In `[8 - 2] / 3`, the square brackets only group."""
+        match node:
+            case ast.List(elts=[inner]):
+                return self.value(inner)
+        return self.value(node)
 
     def step(self, name: str, values: list[Any], named: Sequence[tuple[Any, Any]] = ()) -> Result:
         real_name = next((tool.name for tool in self.tools if plan_name(tool) == name), name)
@@ -162,7 +200,12 @@ class _Compiler:
         return Result(len(self.plan.steps))
 
 
+def _leaves(value: Any) -> list[Any]:
+    if not isinstance(value, list | dict):
+        return [value]
+    items = value.values() if isinstance(value, dict) else value
+    return [leaf for item in items for leaf in _leaves(item)]
+
+
 def _waits(value: Any) -> bool:
-    if isinstance(value, list | dict):
-        return any(map(_waits, value.values() if isinstance(value, dict) else value))
-    return isinstance(value, Result)
+    return any(isinstance(leaf, Result) for leaf in _leaves(value))

@@ -41,7 +41,8 @@ def is_english(texts: Sequence[str]) -> bool:
 
 
 def terms(text: str, english: bool = True) -> list[str]:
-    return [term for word in words(text) for term in _terms_of(word, english)]
+    labels = re.findall(r"(?<=\w )A\b", text)  # The A of "supplier A" is no article.
+    return [term for word in words(text) for term in _terms_of(word, english)] + labels
 
 
 @lru_cache(maxsize=200_000)

@@ -15,7 +15,8 @@ VERBS = (
 )
 QUOTED = r"""(?<!\w)(?:"[^"]*"|'.*?'(?!\w)|“[^”]*”|‘.*?’(?!\w))"""
 JOINT = re.compile(
-    rf"{QUOTED}|(?P<joint>(?:[,;.]? (?:and then|and|then)|[,;.]) (?=(?:{VERBS})\b))", re.IGNORECASE
+    rf"{QUOTED}|(?P<joint>(?:[,;.]? (?:and then|and|then)|[,;.]) (?:also )?(?=(?:{VERBS})\b))",
+    re.IGNORECASE,
 )
 SIGNS = {"plus": "+", "minus": "-", "times": "*", "x": "*", "multiplied by": "*", "divided by": "/"}
 SIGNS |= {"multiply": "*", "divide": "/", "add": "+", "subtract": "-", "to the power of": "**"}
@@ -51,7 +52,7 @@ RULES: list[tuple[str, str, Callable[..., dict[str, Any]]]] = [
     (rf"(?:delete|remove) {TODO}", "todo_delete", lambda n: {"id": n}),
     (
         r"(?:(?:check|get|show|(?:what|how)(?: is|'s)) )?(?:the )?"
-        r"weather (?:like )?(?:in|for|at) (.+)",
+        r"weather (?:like )?(?:in|for|at) ((?:(?! (?-i:and [a-z])).)+)",
         "weather",
         lambda place: {"location": _value(place)},
     ),

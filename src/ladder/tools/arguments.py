@@ -74,7 +74,7 @@ def read_number(text: str) -> int | float | None:
 
 def _convert(value: Any, schema: Any, root: Schema, path: str) -> Any:
     """Prefer a form that the value already has: "007" stays text if text is allowed."""
-    forms = sorted(alternatives(schema, root), key=lambda form: not _has_type(value, form))
+    forms = sorted(alternatives(schema, root), key=lambda form: not _is_like(value, form))
     refusals = []
     for form in forms:
         try:
@@ -90,9 +90,21 @@ def _convert(value: Any, schema: Any, root: Schema, path: str) -> Any:
     raise BadReply(f"{path} must be of type {type_name(schema, root)}, not {shorten(repr(value))}.")
 
 
+def _is_like(value: Any, form: Schema) -> bool:
+    """Of that type, and in a union of objects, with that one's tag, such as `"kind": "name"`."""
+    fields = form.get("properties", {}) if isinstance(value, dict) else {}
+    tags = {
+        name: field for name, field in fields.items() if isinstance(field, dict) and name in value
+    }
+    return _has_type(value, form) and all(
+        value[name] in field.get("enum", [field.get("const", value[name])])
+        for name, field in tags.items()
+    )
+
+
 def _has_type(value: Any, form: Schema) -> bool:
     if "type" not in form:
-        return True
+        return value is not None or None in form.get("enum", [form.get("const")])
     if form["type"] == "integer" and isinstance(value, float):
         return False
     return bool(Draft202012Validator.TYPE_CHECKER.is_type(value, form["type"]))

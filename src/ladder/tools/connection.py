@@ -2,6 +2,7 @@
 
 import logging
 import os
+import re
 import runpy
 import shlex
 import sys
@@ -23,6 +24,7 @@ from mcp.types import Tool as ListedTool
 
 from ladder.errors import LadderError, ToolFailure, UsageError
 from ladder.model.settings import load_settings
+from ladder.paths import COURSE
 from ladder.tools.tool import Tool
 
 # The SDK logs a traceback for each stray line that a server prints. We report failures ourselves.
@@ -37,6 +39,7 @@ class HttpServer:
 
 
 Server = StdioServerParameters | HttpServer
+PROGRAM = re.compile(r"(?!.*://)[^=]*\.(?:py|[mc]?js)|@[\w.-]+/[\w.@-]+|mcp-server-[a-z-]+")
 IN_PROCESS = ContextVar("in_process", default=False)  # Evaluation saves a second a question by it.
 
 
@@ -71,7 +74,7 @@ def server_label(server: Server) -> str:
     """Enough to recognise a server by, without the secrets that its arguments may hold."""
     if isinstance(server, HttpServer):
         return server.url.partition("?")[0].rpartition("@")[2]
-    target = [word for word in server.args if not word.startswith("-")][:1]
+    target = [word for word in server.args if PROGRAM.fullmatch(word)][:1]
     return " ".join(Path(word).name for word in [server.command, *target])
 
 
@@ -113,7 +116,7 @@ def watching(server: Server) -> Iterator[IO[bytes]]:
 
 
 async def _transport(server: Server, stderr: IO[bytes], stack: AsyncExitStack) -> Any:
-    if isinstance(server, StdioServerParameters) and IN_PROCESS.get():
+    if isinstance(server, StdioServerParameters) and IN_PROCESS.get() and _is_ours(server):
         return _server_object(server.args[0])
     if isinstance(server, StdioServerParameters):
         return stdio_client(server, errlog=cast(TextIO, stderr))
@@ -122,6 +125,10 @@ async def _transport(server: Server, stderr: IO[bytes], stack: AsyncExitStack) -
         headers=server.headers, timeout=httpx2.Timeout(10, read=None), trust_env=secure
     )
     return streamable_http_client(server.url, http_client=await stack.enter_async_context(http))
+
+
+def _is_ours(server: StdioServerParameters) -> bool:
+    return bool(server.args) and Path(server.args[0]).parent == COURSE / "demos"
 
 
 @cache

@@ -126,11 +126,11 @@ def double_factorial(n: int) -> int:
     return math.prod(range(_count(n, most=2600), 0, -2))
 
 
-def tetration(base: Number, height: int) -> Number:
-    """Tetrate: a tower of powers, made of `height` copies of base."""
+def tetration(a: Number, b: int) -> Number:
+    """Tetrate a to b: a tower of powers, made of b copies of a."""
     result: Number = 1
-    for _ in range(_count(height, most=100)):
-        result = power(base, result)
+    for _ in range(_count(b, most=100)):
+        result = power(a, result)
     return result
 
 

@@ -134,12 +134,17 @@ def native_tool(tool: Tool) -> "ChatCompletionFunctionToolParam":
     }
 
 
-def describe(tools: Sequence[Tool]) -> str:
-    """One line a tool, for a prompt: `- add(a: number, b: number): Add two numbers.`"""
+def describe(tools: Sequence[Tool], as_functions: bool = True) -> str:
+    """One line a tool, for a prompt: `- add(a: number, b: number): Add two numbers.`
+
+    Models copy that function syntax, so a protocol with another one turns it off.
+    """
     lines = []
     for tool in tools:
         fields = _fields(alternatives(tool.schema, tool.schema)[0], tool.schema, 0)
-        lines.append(f"- {tool.name}({fields}): {' '.join(tool.description.split())}")
+        about = " ".join(tool.description.split())
+        plain = f"- {tool.name}: {about} Takes {fields or 'nothing'}"
+        lines.append(f"- {tool.name}({fields}): {about}" if as_functions else plain)
     return "\n".join(lines)
 
 

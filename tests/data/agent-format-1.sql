@@ -1,0 +1,18 @@
+PRAGMA application_id = 1279345732;
+PRAGMA user_version = 1;
+BEGIN TRANSACTION;
+CREATE TABLE agents (id TEXT PRIMARY KEY, name TEXT, created TEXT, latest_plan TEXT);
+INSERT INTO "agents" VALUES('a','Agent','2026-12-25T04:35:33.787+00:00','db1b96bd9b224999a72cf7999b26c015');
+CREATE TABLE effects (agent TEXT, key TEXT, result TEXT, PRIMARY KEY (agent, key));
+INSERT INTO "effects" VALUES('a','db1b96bd9b224999a72cf7999b26c015/2','{"id": 1, "text": "391", "done": false}');
+CREATE TABLE long_term (agent TEXT, key TEXT, value TEXT, PRIMARY KEY (agent, key));
+INSERT INTO "long_term" VALUES('a','last_result','391');
+CREATE TABLE plans (agent TEXT, id TEXT, plan TEXT, PRIMARY KEY (agent, id));
+INSERT INTO "plans" VALUES('a','db1b96bd9b224999a72cf7999b26c015','{"steps": [{"tool": "calculator", "arguments": {"expression": "17 * 23"}}, {"tool": "todo_add", "arguments": {"text": "{step1}"}}], "planned_by": "rules", "task": "calculate 17 * 23 and add the result to my todo list", "results": [{"step_number": 1, "tool": "calculator", "arguments": {"expression": "17 * 23"}, "result": 391}, {"step_number": 2, "tool": "todo_add", "arguments": {"text": "391"}, "result": {"id": 1, "text": "391", "done": false}}], "interrupted": false, "id": "db1b96bd9b224999a72cf7999b26c015"}');
+CREATE TABLE short_term (agent TEXT, n INTEGER, entry TEXT, PRIMARY KEY (agent, n));
+INSERT INTO "short_term" VALUES('a',1,'{"kind": "task", "task": "calculate 17 * 23 and add the result to my todo list", "time": "2026-12-25T04:35:33.793+00:00"}');
+INSERT INTO "short_term" VALUES('a',2,'{"kind": "step", "step_number": 1, "tool": "calculator", "arguments": {"expression": "17 * 23"}, "result": 391, "time": "2026-12-25T04:35:33.794+00:00"}');
+INSERT INTO "short_term" VALUES('a',3,'{"kind": "step", "step_number": 2, "tool": "todo_add", "arguments": {"text": "391"}, "result": {"id": 1, "text": "391", "done": false}, "time": "2026-12-25T04:35:33.795+00:00"}');
+CREATE TABLE todos (agent TEXT, id INTEGER, text TEXT, done INTEGER, deleted INTEGER, PRIMARY KEY (agent, id));
+INSERT INTO "todos" VALUES('a',1,'391',0,0);
+COMMIT;

@@ -1,0 +1,97 @@
+"""Notes, notebooks and the README agree with the scripts, and the package keeps its shape."""
+
+import ast
+import json
+import re
+
+import pytest
+from support import ROOT, copy_course, ladder, need_embedder, need_extra
+
+from ladder.cli.build import is_current, lesson_targets, shared_targets
+from ladder.course.catalog import find_lesson, lessons
+from ladder.course.quotes import definitions
+
+HEADINGS = ["The question", "The new lines", "Real output", "Capabilities", "Where it breaks"]
+HEADINGS += ["Things to try", "Next"]
+LAYERS = ["errors", "text", "paths", "extras", "model", "run", "tools", "replies", "retrieval"]
+LAYERS += ["agents", "service", "display", "course", "evaluation", "cli"]
+EACH = pytest.mark.parametrize("lesson", lessons(), ids=lambda lesson: lesson.number)
+
+
+@EACH
+def test_the_note_and_the_executed_notebook_have_not_drifted(lesson):
+    need_extra("notebooks")
+    if lesson.number == "05b":
+        need_embedder()
+    for path, make in lesson_targets(lesson):
+        assert is_current(path, make()), f"{path.name} has drifted: run `ladder build`"
+
+
+def test_the_readme_and_the_guides_have_not_drifted():
+    for path, make in shared_targets():
+        assert is_current(path, make()), f"{path.name} has drifted: run `ladder build`"
+
+
+def test_drift_is_noticed_and_one_command_mends_it(tmp_path):
+    need_extra("notebooks")
+    copy_course(tmp_path, "lab_notes", "notebooks", "docs", "results", "recordings")
+    (tmp_path / "README.md").write_bytes((ROOT / "README.md").read_bytes())
+    script = tmp_path / "demos/01a_tool_no_llm.py"
+    script.write_text(script.read_text("utf-8").replace("no model.", "no brain."), "utf-8")
+    script.write_text(script.read_text("utf-8").replace("Pattern found", "Matched"), "utf-8")
+    drifted = ladder("build", "01a", "--check")
+    assert drifted.returncode == 1
+    assert all(name in drifted.stdout for name in ("llm.md", "llm.ipynb", "drifted README.md"))
+    ladder("build", "01a")
+    assert "Matched" in (tmp_path / "lab_notes/01a_tool_no_llm.md").read_text("utf-8")
+
+
+@EACH
+def test_a_lesson_is_whole(lesson):
+    note = lesson.note.read_text("utf-8")
+    assert note.startswith(f"# {lesson.number}: {lesson.title}\n")
+    assert [h for h in re.findall(r"(?m)^## (.*)", note) if h in HEADINGS] == HEADINGS
+    why = note.partition("## Capabilities")[2].partition("<!-- end -->")[2].partition("##")[0]
+    assert set(re.findall(r"@\d", why)) == set(lesson.capabilities)
+
+    cells = json.loads((ROOT / f"notebooks/{lesson.stem}.ipynb").read_bytes())["cells"]
+    code = [cell for cell in cells if cell["cell_type"] == "code"]
+    assert all(cell["outputs"] for cell in code) and 'class="row ended"><b>Error' not in str(code)
+    whole = "".join("".join(cell["source"]) for cell in code)
+    assert [n for n, text in definitions(lesson.path).items() if text not in whole] in (
+        [],
+        ["VARIANTS"],
+    )
+
+
+@pytest.mark.parametrize(
+    ("number", "strong", "moderate", "minor"),
+    [
+        ("01b", "78", "", "14"),
+        ("03", "78", "12", "46"),
+        ("05a", "128", "45679", ""),
+        ("06c", "278", "1", "459"),
+    ],
+)
+def test_the_fixed_declarations(number, strong, moderate, minor):
+    levels = {"strong": strong, "moderate": moderate, "minor": minor}
+    expected = {f"@{digit}": level for level, digits in levels.items() for digit in digits}
+    assert find_lesson(number).capabilities == expected
+
+
+def test_imports_point_one_way():
+    for path in (ROOT / "src/ladder").rglob("[a-z]*.py"):
+        layer = LAYERS.index(path.relative_to(ROOT / "src/ladder").parts[0].removesuffix(".py"))
+        for node in ast.walk(ast.parse(path.read_bytes())):
+            if isinstance(node, ast.ImportFrom) and node.module.startswith("ladder."):
+                assert LAYERS.index(node.module.split(".")[1]) <= layer, f"{path}: {node.module}"
+
+
+def test_list_run_and_init(tmp_path):
+    assert all(lesson.title in ladder("list").stdout for lesson in lessons()[:2])
+    assert "outage" in ladder("run", "6c").stdout
+    for words in (["run", "99"], ["run", "06"], ["run"], ["dance"]):
+        assert ladder(*words).returncode == 2
+    (tmp_path / "README.md").write_text("mine")
+    assert "kept 1 " in ladder("init", ".").stdout
+    assert (tmp_path / "README.md").read_text() == "mine" and (tmp_path / "demos").is_dir()

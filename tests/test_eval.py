@@ -1,0 +1,128 @@
+"""`ladder eval`: its probes, its scoring, and the published figures."""
+
+import difflib
+import json
+from collections import Counter
+
+import pytest
+from support import ROOT, call, copy_course, error, ladder, python
+
+from ladder.agents.examples import math_examples, tokens
+from ladder.course.catalog import CAPABILITIES, lessons
+from ladder.errors import UsageError
+from ladder.evaluation.pages import saved
+from ladder.evaluation.probes import Expect, read_probes, read_tasks
+from ladder.evaluation.results import Results, wilson
+from ladder.evaluation.scoring import fault
+from ladder.model.recordings import SHIPPED_MODELS
+from ladder.run import Event, Run, answered, declined, gave_up
+
+
+def test_there_are_enough_probes():
+    probes = read_probes()
+    counts = Counter(probe.capability for probe in probes)
+    assert all(counts[tag] >= 20 for tag in CAPABILITIES)
+    assert sum(bool(probe.expect.declined) for probe in probes) >= 10
+    assert len({probe.id for probe in probes}) == len(probes)
+    assert {p.lesson for p in probes} == {
+        lesson.number for lesson in lessons() if lesson.uses_model
+    }
+
+
+def test_no_prompt_example_is_a_benchmark_question_with_other_numbers():
+    files = ["arithmetic.jsonl", "arithmetic_unseen.jsonl"]
+    probes = [
+        probe for name in files for probe in read_tasks(ROOT / "benchmarks/data" / name, "10")
+    ]
+    examples = [tokens(example.question) for example in math_examples().examples]
+    for probe in probes + [probe for probe in read_probes() if probe.lesson == "10"]:
+        asked = tokens(probe.question)
+        if sum(word.isalpha() for word in asked) > 1:  # Bare sums have few possible shapes.
+            assert max(difflib.SequenceMatcher(None, asked, e).ratio() for e in examples) < 0.9, (
+                asked
+            )
+
+
+@pytest.mark.parametrize(
+    "name", [name for name in SHIPPED_MODELS if (ROOT / f"results/{name}.json").exists()]
+)
+def test_the_published_results_replay(name):
+    report = json.loads(ladder("eval", "--json", "--model", name).stdout)
+    published = {trial.id: trial.passed for trial in saved(name).trials}
+    replayed = {trial["id"]: trial["passed"] for trial in report["trials"]}
+    assert report["source"] == "replay" and replayed == published
+
+
+def test_the_published_experiments_replay(tmp_path):
+    course = copy_course(tmp_path, "recordings", "probes", "results")
+    assert python(ROOT / "benchmarks/experiments.py").returncode == 0
+    for name in ("results/experiments.json", f"recordings/{SHIPPED_MODELS[1]}/benchmarks.jsonl"):
+        assert (course / name).read_text("utf-8") == (ROOT / name).read_text("utf-8")
+
+
+@pytest.mark.parametrize(
+    ("expect", "outcome", "passes"),
+    [
+        ({"answer": 51.0}, answered(51), True),
+        ({"answer": 10**20}, answered(10**20 + 1), False),
+        ({"answer": 1}, answered(True), False),
+        ({"answer": "7"}, answered("Truck 17"), False),
+        ({"answer": "flood"}, gave_up("flood"), False),
+        ({"answer": {"v": "met"}}, answered({"v": "not met"}), False),
+        ({"declined": True}, declined("no"), True),
+        ({"declined": True}, gave_up("no"), False),
+        ({"calls": [{"tool": "b"}, {"tool": "a"}]}, answered(1), False),
+        ({"calls": [{"tool": "a"}, {"tool": "b"}]}, answered(1), True),
+        ({"valid": True}, answered(1), False),
+        ({"faithful": True}, answered("Truck 12 is late."), True),
+        ({"faithful": True}, answered("Truck 12 is 40 late."), False),
+        ({"faithful": True}, answered("Truck 12 is late after a terrible storm."), False),
+    ],
+)
+def test_scoring(expect, outcome, passes):
+    run = Run(events=[Event("sent", "", "Truck 12 is late")], calls=[{"tool": "a"}, {"tool": "b"}])
+    run.refused("not JSON")
+    assert (fault(Expect(**expect), outcome, run) == "") == passes
+
+
+def test_the_interval():
+    assert (wilson(0, 20), wilson(10, 20)) == ((0, 0.161), (0.299, 0.701))
+
+
+@pytest.mark.parametrize(
+    "line", ["{", "[]", '{"question": "q"}', '{"question": "q", "answer": null}']
+)
+def test_a_bad_task_names_its_line(tmp_path, line):
+    (tmp_path / "t.jsonl").write_text('{"question": "q", "answer": 1}\n\n' + line)
+    with pytest.raises(UsageError, match="line 3"):
+        read_tasks(tmp_path / "t.jsonl", "10")
+
+
+def test_resume_save_open_and_compare(model, tmp_path):
+    tasks = [{"question": f"truck {n}", "answer": "Taipei"} for n in (12, 18)]
+    (tmp_path / "t.jsonl").write_text("\n".join(map(json.dumps, tasks)), encoding="utf-16")
+    run = ("eval", "--tasks", "t.jsonl", "--lesson", "06c")
+    first, second = (call("read_shipment_status", truck_id=f"truck_{n}") for n in (12, 18))
+    model.says(first, error(401, "no"))
+    assert ladder(*run).returncode == 1
+    model.says(second)
+    done = ladder(*run, "--out", "a.json", "--heatmap", "a.svg")
+    assert "Resuming" in done.stderr and "2/2" in done.stdout and len(model.requests) == 1
+    assert ">2/2<" in (tmp_path / "a.svg").read_text()
+
+    model.says(first, call("decline"))
+    ladder(*run, "--out", "b.json")
+    assert [trial.passed for trial in Results.read(tmp_path / "b.json").trials] == [True, False]
+    assert "Model wrote" in ladder("eval", "--open", "b.json", "--failed").stdout
+    compared = json.loads(ladder("eval", "--compare", "a.json", "b.json", "--json").stdout)
+    assert compared["passed"]["All"] == ["2/2", "1/2"] and "truck 18" in compared["broken"][0]
+    assert ladder(*run, "--out", "t.jsonl").returncode == 2  # Not a result, so not overwritten.
+
+
+def test_picking_probes_in_replay():
+    unset = {"OPENAI_MODEL": ""}
+    report = json.loads(
+        ladder("eval", "--lesson", "01b", "--capability", "4", "--json", env=unset).stdout
+    )
+    assert report["model"] == SHIPPED_MODELS[1] and list(report["capabilities"]) == ["@4"]
+    assert ladder("eval", "--capability", "@12").returncode == 2

@@ -1,0 +1,109 @@
+"""Our client, our servers and our thinking tool against programs that others wrote."""
+
+import json
+import shutil
+import subprocess
+import sys
+
+import pytest
+from mcp import StdioServerParameters
+from support import ROOT, ask, call, completion, ladder, native, need, result, serving
+from test_schemas import assert_strict
+
+from ladder.tools.connection import python_server
+from ladder.tools.toolbox import open_tools
+
+PACKAGES = ROOT / "tests/node/node_modules/@modelcontextprotocol"
+
+
+def node(package, script="dist/index.js"):
+    present = shutil.which("node") and (PACKAGES / package).exists()
+    need(present, "needs Node, and: npm install --prefix tests/node --no-package-lock")
+    return str(PACKAGES / package / script)
+
+
+def test_the_agent_drives_both_reference_servers(model, tmp_path):
+    servers = {
+        "everything": {"command": "node", "args": [node("server-everything")]},
+        "files": {"command": "node", "args": [node("server-filesystem"), str(tmp_path)]},
+    }
+    (tmp_path / "c.json").write_text(json.dumps({"mcpServers": servers}))
+    target = tmp_path / "sum.txt"
+    steps = [
+        ("get-sum", {"a": "19", "b": 23}),
+        ("write_file", {"path": str(target), "content": 42}),
+    ]
+    for flags, status in (([], "declined"), (["--yes"], "answered")):
+        model.says(*(completion(tool_calls=[native(*step)]) for step in steps), "Saved.")
+        report = result(ladder("agent", "Go.", "--config", "c.json", "--json", *flags))
+        assert report["status"] == status and "42" in report["calls"][0]["result"]
+        assert target.exists() == bool(flags)
+    assert target.read_text() == "42"
+    for tool in model.requests[0]["tools"]:
+        assert_strict(tool["function"]["parameters"])
+
+
+def test_the_lesson_drives_a_reference_server(model):
+    model.says(call("echo", message="hello"))
+    assert "hello" in ask("06d", server=[f'node "{node("server-everything")}"'])["answer"]
+
+
+def inspect(target, tool, arguments):
+    def run(*words):
+        command = ["node", node("inspector-cli", "build/index.js"), *map(str, target), "--method"]
+        # The Inspector looks for its package.json relative to the working folder.
+        folder = PACKAGES / "inspector-cli" / "build"
+        return json.loads(subprocess.check_output([*command, *words], cwd=folder, timeout=120))
+
+    assert tool in [listed["name"] for listed in run("tools/list")["tools"]]
+    called = run("tools/call", "--tool-name", tool, "--tool-arg", *arguments)
+    assert not called.get("isError"), called
+    return called["content"][0]["text"]
+
+
+@pytest.mark.parametrize(
+    ("script", "tool", "arguments", "expected"),
+    [
+        ("06a_mcp_server", "count_words", ["text=a b c"], "3"),
+        ("06c_mcp_llm_server", "read_supplier_status", ["supplier_id=supplier_a"], "outage"),
+        (
+            "08_thinking_server",
+            "sequentialthinking",
+            ["thought=x", "thoughtNumber=1", "totalThoughts=1", "nextThoughtNeeded=false"],
+            '"thoughtHistoryLength": 1',
+        ),
+        ("10_math_server", "add", ["a=400", "b=20"], "420"),
+    ],
+)
+def test_the_inspector_on_stdio(script, tool, arguments, expected):
+    assert expected in inspect([sys.executable, ROOT / f"demos/{script}.py"], tool, arguments)
+
+
+@pytest.mark.parametrize(
+    ("program", "tool", "arguments", "expected"),
+    [
+        ([ROOT / "demos/07_react_server.py"], "factorial", ["n=5"], "120"),
+        (["-m", "ladder", "serve", "--data", "d"], "initialize", ["agent_id=x"], "initialized"),
+    ],
+)
+def test_the_inspector_over_http(program, tool, arguments, expected):
+    with serving(*program, "--port", "0") as server:
+        assert expected in inspect([f"{server.url}/mcp", "--transport", "http"], tool, arguments)
+
+
+def test_our_thinking_server_agrees_with_the_reference():
+    reference = StdioServerParameters(command="node", args=[node("server-sequential-thinking")])
+    extras = [
+        {},
+        {"isRevision": True, "revisesThought": 1},
+        {"branchFromThought": 1, "branchId": "rail"},
+        {"branchId": "rail", "needsMoreThoughts": True},
+        {"branchFromThought": 2, "branchId": "air"},
+        {"branchFromThought": 2, "nextThoughtNeeded": False},
+    ]
+    with open_tools([reference, python_server(ROOT / "demos/08_thinking_server.py")]) as tools:
+        theirs, ours = (tool.function for tool in tools if tool.name.endswith("sequentialthinking"))
+        for number, extra in enumerate(extras, start=1):
+            thought = {"thought": "x", "thoughtNumber": number, "totalThoughts": 3}
+            thought |= {"nextThoughtNeeded": True} | extra
+            assert ours(**thought) == theirs(**thought)

@@ -1,0 +1,200 @@
+"""Servers that are missing, crash, hang or are awkward."""
+
+import json
+import os
+import shutil
+import signal
+import subprocess
+import sys
+from concurrent.futures import ThreadPoolExecutor
+
+import httpx2
+import pytest
+from support import (
+    AWKWARD,
+    ROOT,
+    ask,
+    call,
+    command,
+    copy_course,
+    ladder,
+    posix_only,
+    python,
+    result,
+    serving,
+    wait_for,
+)
+
+from ladder.errors import LadderError, UsageError
+from ladder.tools.config import read_config
+from ladder.tools.connection import HttpServer, parse_server
+from ladder.tools.toolbox import open_tools
+
+
+def agent(*arguments, **options):
+    return ladder("agent", "Do it.", "--protocol", "json", "--json", *arguments, **options)
+
+
+def alive(pid):
+    try:
+        os.kill(pid, 0)
+    except ProcessLookupError:
+        return False
+    return True
+
+
+@pytest.mark.parametrize(
+    ("server", "words"),
+    [
+        ("no-such-program --key sk-secret", "`no-such-program` could not be started"),
+        (command(AWKWARD, "die"), "no licence file"),
+        (command(AWKWARD, "mute"), "timed out(.|\n)*stalling on purpose"),
+    ],
+)
+def test_a_server_that_does_not_start(monkeypatch, server, words):
+    monkeypatch.setenv("LADDER_MCP_TIMEOUT", "3")
+    with pytest.raises(LadderError, match=words), open_tools([parse_server(server)]):
+        pass
+
+
+def test_a_url_with_no_server(dead_url):
+    with pytest.raises(LadderError, match="Check that it is running"):
+        ask("07", server=f"{dead_url}/mcp")
+
+
+@pytest.mark.parametrize(
+    ("lesson", "server"),
+    [
+        ("06a_mcp_protocol", "06a_mcp_server"),
+        ("06c_mcp_llm_client", "06c_mcp_llm_server"),
+        ("07_react_agent", "07_react_server"),
+    ],
+)
+def test_a_lesson_whose_server_is_broken_or_missing(tmp_path, lesson, server):
+    demos = copy_course(tmp_path, "recordings") / "demos"
+    (demos / f"{server}.py").write_text("import no_such_module")
+    assert "no_such_module" in result(python(demos / f"{lesson}.py", "--json"))["answer"]
+    (demos / f"{server}.py").unlink()
+    assert "is missing" in result(python(demos / f"{lesson}.py", "--json"))["answer"]
+
+
+@pytest.mark.parametrize("program", [["agent", "--protocol", "json"], ["run", "06d"]])
+@pytest.mark.parametrize(("tool", "words"), [("crash", "disk is on fire"), ("hang", "stalling")])
+def test_a_failure_during_a_call_names_the_right_server(model, program, tool, words):
+    model.says(call(tool))
+    servers = [
+        "--server",
+        command(AWKWARD, "a"),
+        "--server",
+        command(ROOT / "demos/06a_mcp_server.py"),
+    ]
+    done = ladder(*program, "Do it.", "--json", *servers, env={"LADDER_MCP_TIMEOUT": "10"})
+    assert result(done)["status"] == "error"
+    assert "awkward.py" in result(done)["answer"] and words in result(done)["answer"]
+
+
+@posix_only
+@pytest.mark.parametrize("sent", [signal.SIGINT, signal.SIGTERM])
+@pytest.mark.parametrize("program", [["agent", "--protocol", "json"], ["run", "06d"]])
+@pytest.mark.parametrize("mode", ["mute", "fine"])
+def test_no_child_outlives_an_interrupt(model, tmp_path, program, sent, mode):
+    model.says(call("hang"))
+    pid = tmp_path / "pid"
+    words = [
+        sys.executable,
+        "-m",
+        "ladder",
+        *program,
+        "Go.",
+        "--server",
+        command(AWKWARD, mode, pid),
+    ]
+    env = os.environ | {"LADDER_MCP_TIMEOUT": "100"}
+    with subprocess.Popen(
+        words, stdout=subprocess.DEVNULL, stderr=subprocess.PIPE, env=env
+    ) as process:
+        child = int(wait_for(lambda: pid.exists() and pid.read_text()))
+        process.send_signal(sent)
+        assert process.communicate(timeout=60)[1].split() == [b"Error", b"Interrupted."]
+    assert process.returncode == 130 and not alive(child)
+
+
+@posix_only
+@pytest.mark.parametrize("lesson", ["06c", "07", "10"])
+def test_no_child_outlives_an_interrupt_while_the_model_thinks(model, lesson):
+    if not shutil.which("pgrep"):
+        pytest.skip("needs pgrep")
+    model.says(model.hang)
+    words = [sys.executable, "-m", "ladder", "run", lesson, "--json"]
+    with subprocess.Popen(words, stdout=subprocess.PIPE, stderr=subprocess.DEVNULL) as process:
+        wait_for(lambda: model.requests)
+        child = int(subprocess.check_output(["pgrep", "-P", str(process.pid)]))
+        process.send_signal(signal.SIGINT)
+        assert json.loads(process.communicate(timeout=50)[0])["answer"] == "Interrupted."
+    assert not alive(child)
+
+
+def test_pages_twins_nesting_and_config(model, tmp_path):
+    entries = {n: {"command": "python", "args": [str(AWKWARD), n]} for n in ("east", "noisy")}
+    (tmp_path / "c.json").write_text(json.dumps({"mcpServers": entries}), encoding="utf-16")
+    shipping = call("noisy__ship", to={"city": 101, "floor": "3"}, rush=None)
+    model.says(call("east__whoami"), shipping, '{"answer": "7"}')
+    done = agent("--config", tmp_path / "c.json")
+    assert [made["result"] for made in result(done)["calls"]] == [
+        "east\n{}",
+        'noisy\n{"to": {"city": "101", "floor": 3}}',
+    ]
+    assert result(done)["answer"] == 7
+    assert "east__hang" in model.requests[0]["messages"][0]["content"]  # From the third page.
+
+
+def test_the_lesson_keeps_twins_apart_too(model):
+    model.says(call("server2__whoami"))
+    assert ask("06d", server=[command(AWKWARD, n) for n in ("a", "b")])["answer"] == "b\n{}"
+
+
+@pytest.mark.parametrize(
+    ("typed", "flags", "calls"), [("", [], 0), ("n\n", [], 0), ("y\n", [], 1), ("", ["--yes"], 1)]
+)
+def test_a_destructive_tool_needs_approval(model, typed, flags, calls):
+    model.says(call("wipe"), '{"answer": "done"}')
+    report = result(agent("--server", command(AWKWARD, "a"), *flags, input=typed))
+    assert (len(report["calls"]), report["status"]) == (calls, "answered" if calls else "declined")
+
+
+@pytest.mark.parametrize(
+    ("text", "cause"),
+    [
+        ('{"mcpServers": ', "not valid JSON"),
+        ('{"servers": {}}', "mcpServers"),
+        ('{"mcpServers": {"a": {}}}', "server a needs"),
+        ('{"mcpServers": {"a": {"command": "x", "args": "y"}}}', "a.args"),
+        ('{"mcpServers": {"a": {"url": "${NO_SUCH_VARIABLE}"}}}', "NO_SUCH_VARIABLE"),
+    ],
+)
+def test_a_bad_config_file(tmp_path, text, cause):
+    (tmp_path / "c.json").write_text(text)
+    with pytest.raises(UsageError, match=cause):
+        read_config(tmp_path / "c.json")
+
+
+def test_two_clients_share_the_http_server(model):
+    def echo(request):  # Doubles the number in the question, then reports what it observed.
+        label, _, number = request["messages"][-1]["content"].partition(": ")
+        action = f'Action: add\nAction Input: {{"a": {number}, "b": {number}}}'
+        return action if label == "Question" else f"Final Answer: {number}"
+
+    model.says(echo)
+    with serving(ROOT / "demos/07_react_server.py", "--port", "0") as server:
+        url = f"{server.url}/mcp"
+        with ThreadPoolExecutor(2) as pool:
+            reports = list(pool.map(lambda n: ask("07", str(n), server=url), range(1, 7)))
+        assert [(r["answer"], len(r["calls"])) for r in reports] == [
+            (2 * n, 1) for n in range(1, 7)
+        ]
+        assert httpx2.post(url, json={}, headers={"Origin": "http://a.example"}).status_code == 403
+
+        with pytest.raises(LadderError, match="127.0.0.1"), open_tools([HttpServer(url)]) as tools:
+            server.kill()
+            server.wait()
+            tools[0].function(a=1, b=2)

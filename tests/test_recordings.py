@@ -1,0 +1,84 @@
+"""Recording and replay. Scripted replies are recorded only in a throwaway copy of the course."""
+
+import json
+import re
+
+import pytest
+from support import KEY, ROOT, call, copy_course, error, ladder, python, result, script
+
+from ladder.errors import LadderError
+from ladder.model.recordings import SHIPPED_MODELS, Recording
+
+SUM = json.dumps({"tool": "calculator", "operation": "add", "a": 40, "b": 2})
+
+
+@pytest.fixture
+def course(tmp_path):
+    return copy_course(tmp_path, "recordings", "lab_notes")
+
+
+def test_a_near_match_is_never_replayed():
+    report = result(script("06c", "Where is truck 12", "--json"))
+    assert (report["status"], report["calls"], report["source"]) == ("error", [], "replay")
+    assert "  Where is truck 12?\n" in report["answer"] and "ladder setup" in report["answer"]
+
+
+def test_record_then_replay_with_no_settings(course, model):
+    model.says(f"{SUM} Your key is {KEY}")
+    lesson = course / "demos/01b_tool_json.py"
+    assert result(python(lesson, "the answer", "--record", "--json"))["source"] == "live"
+    unset = {"OPENAI_BASE_URL": "", "OPENAI_API_KEY": "", "OPENAI_MODEL": ""}
+    report = result(python(lesson, "the answer", "--json", env=unset))
+    assert (report["answer"], report["source"], len(model.requests)) == (42, "replay", 1)
+    assert KEY not in (course / "recordings/scripted/01b_tool_json.jsonl").read_text()
+
+
+def test_a_changed_prompt_fails_and_is_listed(course):
+    lesson = course / "demos/01b_tool_json.py"
+    lesson.write_text(lesson.read_text("utf-8").replace("Turn the", "Change the"), "utf-8")
+    (course / "recordings" / SHIPPED_MODELS[0] / "99_gone.jsonl").write_text('{"format":1}\n')
+    assert "differs from the recording" in result(python(lesson, "--json"))["answer"]
+    done = ladder("record", "01b", "--check")
+    assert done.returncode == 1
+    assert all(words in done.stdout for words in ("stale   What is 5", "unused  What", "99_gone"))
+
+
+def test_tools_really_run_in_replay_and_crlf_makes_no_difference(course):
+    for path in course.rglob("*"):
+        if path.suffix in (".py", ".txt", ".md", ".jsonl"):
+            path.write_bytes(
+                path.read_bytes().replace(b"\n", b"\r\n").replace(b"an outage", b"a fire")
+            )
+    assert "a fire" in result(python(course / "demos/06c_mcp_llm_client.py", "--json"))["answer"]
+    assert result(python(course / "demos/05a_rag_keyword.py", "--json"))["status"] == "answered"
+
+
+def test_a_failed_remake_keeps_the_old_recording(course, model):
+    model.says(call("read_file", filename="supplier_notes.txt"))
+    assert "No recording is stale or unused" in ladder("record", "03").stdout
+    before = (path := course / "recordings/scripted/03_filesystem.jsonl").read_bytes()
+    model.says("Which file?", error(401, "no"))
+    assert ladder("record", "03").returncode == 1 and path.read_bytes() == before
+
+
+@pytest.mark.parametrize(("text", "cause"), [('{"format":2}', "Upgrade"), ("{", "damaged")])
+def test_an_unreadable_recording_is_refused(tmp_path, text, cause):
+    (tmp_path / "r.jsonl").write_text(text)
+    with pytest.raises(LadderError, match=cause):
+        Recording(tmp_path / "r.jsonl")
+
+
+def test_format_1_opens():
+    (exchange,) = Recording(ROOT / "tests/data/recording-format-1.jsonl").exchanges.values()
+    assert (
+        Recording(ROOT / "tests/data/recording-format-1.jsonl").find(exchange.request) == exchange
+    )
+
+
+def test_shipped_recordings_say_where_they_came_from():
+    paths = [path for name in SHIPPED_MODELS for path in ROOT.glob(f"recordings/{name}/*.jsonl")]
+    assert len(paths) > 20
+    for path in paths:
+        for item in Recording(path).exchanges.values():
+            assert item.model == item.response["model"] == path.parent.name
+            assert item.engine.startswith("Ollama") and re.fullmatch(r"[\d-]{10}", item.date)

@@ -1,0 +1,172 @@
+"""The readers, on scripted replies."""
+
+import json
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from support import ROOT
+
+from ladder.errors import BadReply
+from ladder.replies.json_calls import read_call
+from ladder.replies.lines import read_lines
+from ladder.replies.plans import Plan, read_plan
+from ladder.replies.react import read_react
+from ladder.replies.reading import Answer, Decline
+from ladder.tools import maths
+from ladder.tools.tool import Call, Tool, object_schema
+
+SUPPLIER = Tool("read_supplier_status", "", object_schema(supplier_id={"type": "string"}))
+FUNCTIONS = (
+    maths.add,
+    maths.multiply,
+    maths.add_list,
+    maths.subtract,
+    maths.power,
+    maths.factorial,
+)
+TOOLS = [*map(Tool.of, FUNCTIONS), SUPPLIER]
+READERS = {"json": read_call, "react": read_react, "lines": read_lines, "plan": read_plan}
+CASES = [json.loads(line) for line in (ROOT / "tests/data/replies.jsonl").read_bytes().splitlines()]
+CAUSES = {  # The data's name for a cause, and our words for it.
+    "truncated output": "truncated",
+    "more than one call": "more than one call",
+    "argument b given twice": "'b' is given twice",
+    "missing argument b": "Missing arguments: b",
+    "unknown arguments x and y": "Unknown arguments: x, y",
+    "schema given instead of values": "schema instead of a value",
+    "a is not a number": "a must be of type number",
+    "empty reply": "empty",
+    "no action and no final answer": "no action and no final answer",
+    "ambiguous number 1,250": "1,250 is ambiguous",
+    "two different final answers": "two different final answers",
+    "surplus arguments": "Surplus arguments",
+}
+ADD = Call("add", {"a": 1, "b": 2})
+
+
+@pytest.mark.parametrize("case", CASES, ids=lambda case: case["id"])
+def test_labelled_replies(case):
+    ((kind, expected),) = case["expect"].items()
+    if kind == "reject":
+        with pytest.raises(BadReply, match=CAUSES[expected]):
+            READERS[case["format"]](case["reply"], TOOLS)
+        return
+    reading = READERS[case["format"]](case["reply"], TOOLS)
+    if kind == "decline":
+        assert reading == Decline("I cannot tell which supplier is meant")
+    else:
+        assert reading == (Call(**expected) if kind == "call" else Answer(expected))
+
+
+@pytest.mark.parametrize(
+    ("kind", "reply"),
+    [
+        ("json", 'Sets look like {1, 2} or {x}; it\'s {note: ok}. {"tool":"add","a":1,"b":2}'),
+        ("json", '{"call": {"tool": "add", "arguments": {"a": 1, "b": 2}}}'),
+        ("json", '{"tool": "functions.add", "arguments": "{\\"a\\": 1, \\"b\\": 2}"}'),
+        ("json", '{"type":"function","function":{"name":"add","arguments":{"a":1,"b":2}}}'),
+        ("json", "{'tool': 'add', 'args': {a: 1, b: 2}}"),
+        ("json", '{"tool":"add","a":1,"b":2} Again: {"tool":"add","a":1,"b":2}'),
+        ("react", "Action: **add**\nAction Input: {'a': 1, 'b': 2}\nObservation: 9\nAction: power"),
+        ("react", "Thought: sum\nAction: add(1, 2)"),
+        ("lines", "FUNCTION_CALL: add|1|2\nRESULT: 9\nFUNCTION_CALL: add|9|9\nFINAL_ANSWER: [18]"),
+        ("lines", "1. FUNCTION_CALL: `add|1|2`\nFALLBACK: None"),
+    ],
+)
+def test_one_plain_meaning_is_taken(kind, reply):
+    assert READERS[kind](reply, TOOLS) == ADD
+
+
+@pytest.mark.parametrize(
+    ("kind", "reply", "cause"),
+    [
+        ("json", '<think>{"tool":"add","a":1,"b":2}', "truncated"),
+        ("json", '[{"tool":"add","a":1,"b":2}, ', "truncated"),
+        ("json", '{"tool":"add","a":1,"b":2} {"tool":"add","a":', "truncated"),
+        ("json", '{"tool":"add","arguments":{"a":1,"b":2},"c":3}', "Surplus"),
+        ("json", '{"tool":"ad","arguments":{"a":1,"b":2}}', "Tools: add, multiply"),
+        ("json", '{"tool":"<|channel|>","arguments":{}}', "no tool named"),
+        ("json", '{"tool":"add","arguments":{"a":1 "b":2}}', "syntax error"),
+        ("json", '{"tool":"add","arguments":{"a":NaN,"b":1e999}}', "finite"),
+        ("json", '{"tool":"add","arguments":[1,2]}', "must be a JSON object"),
+        ("json", '{"tool":"add","a":"\\ud800","b":1}', "half of a Unicode"),
+        ("json", "The sum is 3.", "no JSON"),
+        ("react", "Action: add(1, 2)\nAction Input: {'a': 5, 'b': 2}", "disagree"),
+        ("lines", "FUNCTION_CALL: add|101|103|107|109", "takes 2 .* got 4"),
+        ("lines", "FUNCTION_CALL: add|1|a=2", "twice"),
+        ("lines", "FUNCTION_CALL: add_list|[1, 2", "truncated"),
+        ("lines", "FUNCTION_CALL: read_supplier_status|one\ntwo", "several lines"),
+        ("lines", 'FUNCTION_CALL: read_supplier_status|"one', "truncated"),
+        ("plan", "200 * 15% - 10", "percentage"),
+        ("plan", 'read_supplier_status("""a\n$5""")', "one line"),
+        ("lines", "FINAL_ANSWER: [42", "truncated"),
+        ("plan", "420", "not in an answer"),
+        ("plan", "add(1, 2, 3)", "Surplus"),
+        ("plan", "add(1)", "Missing"),
+        ("plan", "factorial('many')", "must be of type integer"),
+        ("plan", "__import__('os').getcwd()", "cannot hold"),
+        ("plan", "open('x')", "no tool named"),
+        ("plan", "x + 1", "cannot hold"),
+        ("plan", "1,250 + 4", "without commas"),
+    ],
+)
+def test_refusals_name_their_cause(kind, reply, cause):
+    with pytest.raises(BadReply, match=cause):
+        READERS[kind](reply, TOOLS)
+
+
+@pytest.mark.parametrize("text", ["007", "a|b", "</think>", "{'x': 1,}", "1e5", "report*"])
+def test_text_arguments_stay_as_written(text):
+    expected = Call(SUPPLIER.name, {"supplier_id": text})
+    assert read_call(json.dumps({"tool": SUPPLIER.name, "supplier_id": text}), TOOLS) == expected
+    if "think" not in text:
+        assert read_lines(f'FUNCTION_CALL: {SUPPLIER.name}|"{text}"', TOOLS) == expected
+
+
+@pytest.mark.parametrize(
+    ("reply", "steps"),
+    [
+        ("[$9 − 4] * 3 factorial", "#1 = subtract(9, 4); #2 = factorial(3); #3 = multiply(#1, #2)"),
+        ("10²³", "#1 = power(10, 23)"),
+        ("2^8 + 10 = 999", "#1 = power(2, 8); #2 = add(#1, 10)"),
+        ("PLAN: 5! × 3²", "#1 = factorial(5); #2 = power(3, 2); #3 = multiply(#1, #2)"),
+        ("```\nx = 1 + 2\nadd_list([x, -4])\n```", "#1 = add(1, 2); #2 = add_list([#1, -4])"),
+        ("read_supplier_status('5! = 1')", "#1 = read_supplier_status('5! = 1')"),
+    ],
+)
+def test_plans_become_steps(reply, steps):
+    assert str(read_plan(reply, TOOLS)) == steps
+
+
+PIECES = [
+    *"{}[]():,|'\"\\\n =*`.-!^19",
+    *("add", "add_list", '"tool"', '"arguments"', '"a"', '"call"', "null", "1e999", "\ud800"),
+    *("Thought: ", "Action: ", "Action Input: ", "Observation: ", "Final Answer: ", "PLAN: "),
+    *("FUNCTION_CALL: ", "FINAL_ANSWER: ", "FALLBACK: ", "<think>", "</think>"),
+]
+
+
+@pytest.mark.parametrize("kind", READERS)
+@given(text=st.text() | st.lists(st.sampled_from(PIECES), max_size=25).map("".join))
+def test_any_text_gives_a_reading_or_a_named_refusal(kind, text):
+    try:
+        assert isinstance(READERS[kind](text, TOOLS), Call | Answer | Decline | Plan)
+    except BadReply as refusal:
+        assert len(str(refusal).split()) > 2
+
+
+@given(numbers=st.lists(st.integers(), max_size=5), cut=st.integers(min_value=0))
+def test_a_call_is_read_whole_and_never_when_cut_off(numbers, cut):
+    text = json.dumps({"tool": "add_list", "arguments": {"numbers": numbers}})
+    assert read_call(text, TOOLS).arguments == {"numbers": numbers}
+    with pytest.raises(BadReply):
+        read_call(text[: cut % len(text)], TOOLS)
+
+
+@pytest.mark.parametrize("kind", READERS)
+@pytest.mark.parametrize("piece", ["{", '{"a":', "[ ", '"', " ", "\n", "*", "9", "<think>"])
+def test_very_long_nonsense_is_refused(kind, piece):
+    """A quadratic reader would take hours here. benchmarks/readers.py measures the growth."""
+    with pytest.raises(BadReply):
+        READERS[kind](piece * 300_000, TOOLS)

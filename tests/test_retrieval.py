@@ -1,0 +1,210 @@
+"""Search over real files, and lesson 05b's guard."""
+
+import io
+import json
+import os
+import unicodedata
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from PIL import Image
+from support import ROOT, ask, ladder, need_embedder, posix_only, refusals, result, script
+
+from ladder.course.catalog import find_lesson
+from ladder.retrieval import folder, vectors
+from ladder.retrieval.cache import cache_file
+from ladder.retrieval.index import Index
+from ladder.retrieval.passages import LONGEST_PASSAGE, Passage, split
+
+TEXT = "# Depot\n\nThe café opens at six.\n\nForklifts are charged\nin bay four.\n"
+
+
+def pdf(text):
+    stream = f"BT /F1 12 Tf 72 720 Td ({text}) Tj ET"
+    font = "<</F1<</Type/Font/Subtype/Type1/BaseFont/Helvetica>>>>"
+    objects = [
+        "<</Type/Catalog/Pages 2 0 R>>",
+        "<</Type/Pages/Kids[3 0 R]/Count 1>>",
+        f"<</Type/Page/Parent 2 0 R/MediaBox[0 0 612 792]/Contents 4 0 R"
+        f"/Resources<</Font{font}>>>>",
+        f"<</Length {len(stream)}>>\nstream\n{stream}\nendstream",
+    ]
+    body, table = "%PDF-1.4\n", "xref\n0 5\n0000000000 65535 f \n"
+    for number, item in enumerate(objects, start=1):
+        table += f"{len(body):010} 00000 n \n"
+        body += f"{number} 0 obj\n{item}\nendobj\n"
+    return f"{body}{table}trailer\n<</Size 5/Root 1 0 R>>\nstartxref\n{len(body)}\n%%EOF".encode()
+
+
+@pytest.fixture
+def docs(tmp_path):
+    (tmp_path / "docs/deep/er").mkdir(parents=True)
+    return tmp_path / "docs"
+
+
+@pytest.mark.parametrize(
+    ("name", "data"),
+    [
+        ("a.md", TEXT.encode()),
+        ("a.MD", TEXT.encode("utf-8-sig")),
+        ("a.TXT", TEXT.replace("\n", "\r\n").encode("utf-16")),
+        ("a.txt", TEXT.replace("\n", "\r").encode("cp1252")),
+        ("a.markdown", unicodedata.normalize("NFD", TEXT).encode()),
+    ],
+    ids=["clean", "mark", "utf-16", "cp1252", "nfd"],
+)
+def test_every_form_of_a_file_gives_the_same_passages(docs, name, data):
+    (docs / "deep/er" / name).write_bytes(data)
+    index = Index.of_folder(docs)
+    assert index.passages == [
+        Passage(f"deep/er/{name}", "# Depot\n\nThe café opens at six.", 1, 3),
+        Passage(f"deep/er/{name}", "Forklifts are charged\nin bay four.", 5, 6),
+    ]
+    for mode in ("keyword", "bm25"):
+        assert [hit.passage.line for hit in index.search("CAFE\u0301?", mode)] == [1]
+        assert index.search("zebra", mode) == index.search("?!", mode) == []
+
+
+def test_what_cannot_be_read_is_skipped_by_name(docs, monkeypatch):
+    monkeypatch.setattr(folder, "LARGEST_DOCUMENT", 5000)
+    Image.new("L", (9, 9)).save(scan := io.BytesIO(), "PDF")
+    files = {"empty.txt": b" \n", "bin.txt": bytes(range(256)), "scan.pdf": scan.getvalue()}
+    files |= {"torn.pdf": b"%PDF-1.4 x", "big.txt": b"a " * 5000, "sheet.xlsx": b"PK"}
+    for name, data in (files | {"good.PDF": pdf("Rates rise in May.")}).items():
+        (docs / name).write_bytes(data)
+    for _ in ("read", "cached"):
+        notices = []
+        index = Index.of_folder(docs, notice=notices.append)
+        assert [notice.split()[1].rstrip(":") for notice in notices] == sorted(files)
+        assert [hit.passage.place for hit in index.search("rising rates", "bm25")] == [
+            "good.PDF, page 1"
+        ]
+
+
+@posix_only
+def test_links_do_not_lead_out(docs):
+    (docs.parent / "secret.txt").write_text("secret")
+    (docs / "file.txt").symlink_to(docs.parent / "secret.txt")
+    (docs / "up").symlink_to(docs.parent)
+    os.mkfifo(docs / "pipe.txt")
+    notices = []
+    assert Index.of_folder(docs, notice=notices.append).passages == [] and len(notices) == 3
+
+
+@pytest.mark.parametrize(
+    ("query", "wanted", "other"),
+    [
+        ("卡車為什麼延誤", "十二號卡車因為淹水而延誤。", "供應商今天正常營運。"),
+        ("トラックの遅延", "トラックは洪水で遅延しています。", "倉庫は六時に開きます。"),
+        ("น้ำท่วมที่ไหน", "รถบรรทุกล่าช้าเพราะน้ำท่วมในไทเป", "คลังสินค้าเปิดหกโมงเช้า"),
+        ("बाढ़ कहाँ", "ताइपे में बाढ़ आई।", "गोदाम सुबह खुलता है।"),
+        ("شاحنة", "تأخرت الشاحنة بسبب الفيضان", "يفتح المستودع صباحا"),
+        ("грузовика", "Грузовик задержан наводнением.", "Склад открыт утром."),
+        ("Bremse", "Die Bremsenlieferung ist verspätet.", "Das Lager öffnet früh."),
+        ("İSTANBUL", "Kamyon istanbul'da bekliyor.", "Depo sabah açılır."),
+    ],
+)
+def test_other_languages(query, wanted, other):
+    assert Index([Passage("o", other), Passage("w", wanted)]).search(query)[0].passage.file == "w"
+
+
+@given(
+    st.lists(
+        st.sampled_from(["word ", "End. ", "\n", "\n\n", "# H\n", "字" * 900, " "]), max_size=40
+    )
+)
+def test_splitting_loses_nothing_and_keeps_line_numbers(pieces):
+    text = "".join(pieces)
+    passages = list(split("f", text))
+    assert "".join("".join(p.text for p in passages).split()) == "".join(text.split())
+    for passage in passages:
+        assert len(passage.text) <= LONGEST_PASSAGE
+        assert passage.text in "\n".join(text.split("\n")[passage.line - 1 : passage.last_line])
+
+
+def test_only_changed_files_are_read_again(docs, monkeypatch):
+    for name in "abc":
+        (docs / f"{name}.txt").write_text(f"item {name}{name}")
+    Index.of_folder(docs).search("item", "bm25")
+    (docs / "a.txt").write_text("item zz")
+    (docs / "c.txt").unlink()
+    read, original = [], folder.read_passages
+    monkeypatch.setattr(
+        folder, "read_passages", lambda *given: read.append(given[0]) or original(*given)
+    )
+    hits = Index.of_folder(docs).search("item zz", "bm25")
+    assert read == ["a.txt"] and [hit.passage.text for hit in hits] == ["item zz", "item bb"]
+
+    cache_file(docs).write_bytes(b"not a database" * 99)
+    assert Index.of_folder(docs).search("item zz", "bm25") == hits
+
+
+def test_only_new_passages_are_embedded(docs, monkeypatch):
+    need_embedder()
+    (docs / "a.txt").write_text("The invoice is due in a month.")
+    Index.of_folder(docs).search("bill")
+    (docs / "b.txt").write_text("The roof is leaking.")
+    embedded, original = [], vectors._parts
+    monkeypatch.setattr(vectors, "_parts", lambda text: embedded.append(text) or original(text))
+    index = Index.of_folder(docs)
+    assert index.search("when to pay the bill", "bm25") == []
+    for mode in ("vector", "hybrid"):
+        assert index.search("when to pay the bill", mode)[0].passage.file == "a.txt"
+    assert embedded == ["The roof is leaking."]
+    from_folder = Index(index.passages, str(vectors.downloaded()))
+    assert from_folder.search("pay the bill", "vector") == index.search("pay the bill", "vector")
+
+
+def test_the_command_falls_back_to_bm25_and_says_so(tmp_path):
+    (tmp_path / "q.txt").write_bytes("forklifts\r\n\r\nzebra\r\n".encode("utf-16"))
+    bare = {"HF_HOME": str(tmp_path / "hub"), "HF_HUB_CACHE": str(tmp_path / "hub")}
+    done = ladder("search", ROOT / "rag_docs", "--queries", "q.txt", "--json", env=bare)
+    first, second = map(json.loads, done.stdout.splitlines())
+    assert "Using BM25" in done.stderr and second == {"query": "zebra", "hits": []}
+    assert first["hits"][0]["file"] == "depot_handbook.md" and first["hits"][0]["score"] > 0
+    done = script("05b", "--json", env=bare)
+    assert "Using BM25" in done.stderr and "flooding" in result(done)["answer"]
+
+
+@pytest.mark.parametrize("arguments", [["nowhere", "x"], ["."], [".", "x", "--top", "0"]])
+def test_wrong_usage(arguments):
+    assert ladder("search", *arguments).returncode == 2
+
+
+@pytest.mark.parametrize(
+    ("question", "reply", "cause"),
+    [
+        (
+            "Who drives Truck 18?",
+            "Answer: Chen\nQuote: Chen drives truck 18.",
+            "none of the passages",
+        ),
+        ("Who drives Truck 18?", "Answer: Chen\nQuote: Truck 18 is on schedule", "No sentence"),
+        ("Who drives Truck 18?", "Truck 18 drives on schedule.", "No sentence"),
+        ("Which supplier runs normally?", "Supplier A is running normally", "No sentence"),
+        ("When are invoices due?", "3.0 days\nQuote: due within 3.0 days", "none of the passages"),
+        ("Who drives Truck 18?", "Answer: Truck 18", "repeats the question"),
+        ("Where do forklift drivers eat their hot lunch?", "Answer: bay 4", "something else"),
+    ],
+)
+def test_the_guard_declines(model, question, reply, cause):
+    model.says(reply)
+    assert ask("05b", question, mode="bm25", no_guard=True)["status"] == "answered"
+    report = ask("05b", question, mode="bm25")
+    assert report["status"] == "declined" and cause in refusals(report)
+
+
+def test_both_lessons_answer_from_your_own_files(model, docs):
+    (docs / "deep/n.txt").write_bytes("Intro.\r\n\r\nThe café opens at six.".encode("cp1252"))
+    model.says("At six.")
+    assert ask("05a", "CAFÉ: opens?", docs=docs)["answer"] == "At six. (source: deep/n.txt)"
+    quoted = ask("05b", "When does the café open?", docs=docs, mode="bm25")["answer"]
+    assert quoted == 'At six.\n"The café opens at six." (deep/n.txt:3)'
+
+
+def test_no_match_means_no_passage_and_no_model_call(model):
+    assert ask("05a", "What is a zebra?")["status"] == "declined" and model.requests == []
+    lesson = find_lesson("05a").load()
+    passages = [lesson["Passage"]("f", text) for text in ("Flooding!", "Dry.")]
+    assert lesson["retrieve"]("(flooding)", passages) == passages[:1]
