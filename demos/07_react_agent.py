@@ -47,22 +47,26 @@ To call a tool, write Thought, Action and Action Input, then wait for the Observ
 When an Observation answers the question, write Thought and Final Answer.
 
 Examples:
-Question: In how many orders can 4 books stand?
-Thought: I need the factorial of 4.
+Question: How long is the side of a square of area 49?
+Thought: I need the square root of 49.
+Action: sqrt
+Action Input: {{"a": 49}}
+Observation: 7
+Thought: Every step is done.
+Final Answer: 7
+
+Question: Work out (4! - 4) / 10
+Thought: First I need the factorial of 4.
 Action: factorial
 Action Input: {{"n": 4}}
 Observation: 24
-Thought: Every step is done.
-Final Answer: 24
-
-Question: Take 40 from 90, then divide by 25.
-Thought: First I need 90 - 40.
+Thought: Next I need 24 - 4.
 Action: subtract
-Action Input: {{"a": 90, "b": 40}}
-Observation: 50
-Thought: Next I need 50 / 25.
+Action Input: {{"a": 24, "b": 4}}
+Observation: 20
+Thought: Next I need 20 / 10.
 Action: divide
-Action Input: {{"a": 50, "b": 25}}
+Action Input: {{"a": 20, "b": 10}}
 Observation: 2
 Thought: Every step is done.
 Final Answer: 2"""
@@ -95,7 +99,9 @@ def react(run: Run, question: str, tools: list[Tool], messages: Messages) -> Out
         except BadReply as refusal:
             run.refused(refusal)
             if (refusals := refusals + 1) == MOST_REFUSALS:
-                return gave_up(f"{refusals} replies in a row were refused. Calls made: {len(made)}.")
+                return gave_up(
+                    f"{refusals} replies in a row were refused. Calls made: {len(made)}."
+                )
             observation = f"Error: {refusal}"
         except ToolFailure as failure:
             observation = f"Error: {failure}"

@@ -70,7 +70,7 @@ def inspect(target, tool, arguments):
             "08_thinking_server",
             "sequentialthinking",
             ["thought=x", "thoughtNumber=1", "totalThoughts=1", "nextThoughtNeeded=false"],
-            '"thoughtHistoryLength": 1',
+            '"thoughtHistoryLength":1',
         ),
         ("10_math_server", "add", ["a=400", "b=20"], "420"),
     ],

@@ -58,13 +58,19 @@ RUNS = [
 ]
 
 
-@pytest.mark.parametrize(("words", "status", "tools", "answer"), RUNS, ids=[" ".join(r[0]) for r in RUNS])
+@pytest.mark.parametrize(
+    ("words", "status", "tools", "answer"), RUNS, ids=[" ".join(r[0]) for r in RUNS]
+)
 def test_a_recorded_run(words, status, tools, answer):
     if words[0] == "05b" and "bm25" not in words:
         need_embedder()
     report = result(script(*words, "--json"))
     assert (report["status"], [call["tool"] for call in report["calls"]]) == (status, tools.split())
-    assert answer in as_text(report["answer"]) if isinstance(answer, str) else answer == report["answer"]
+    assert (
+        answer in as_text(report["answer"])
+        if isinstance(answer, str)
+        else answer == report["answer"]
+    )
     assert report["source"] == ("none" if words[0] in ("01a", "06a", "06b") else "replay")
 
 
@@ -96,7 +102,15 @@ def test_no_shipped_recording_is_stale_or_unused():
 
 
 @pytest.mark.parametrize(
-    "words", [["--nonsense"], ["--live"], ["--live", "--replay"], [" "], ["--trace", "x.py"], ["--model", "x"]]
+    "words",
+    [
+        ["--nonsense"],
+        ["--live"],
+        ["--live", "--replay"],
+        [" "],
+        ["--trace", "x.py"],
+        ["--model", "x"],
+    ],
 )
 def test_wrong_usage_is_still_one_json_object(words):
     done = script("06c", *words, "--json")

@@ -72,7 +72,9 @@ class Remote:
         try:
             async with connect(server, GREETING_SECONDS) as client:
                 seconds = WORK_SECONDS[self._name]
-                return plain_value(await client.call_tool(method, arguments, seconds))
+                result = await client.call_tool(method, arguments, seconds)
+            # Not plain_value for a success: it would unwrap the tools' own {"result": ...}.
+            return plain_value(result) if result.is_error else result.structured_content
         except LadderError as error:
             raise self._down(error) from error
         except ToolFailure as failure:
