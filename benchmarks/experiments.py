@@ -38,6 +38,8 @@ def groups() -> dict[str, dict[str, list[Probe]]]:
         "math": {
             "arithmetic.jsonl": arithmetic,
             "arithmetic_unseen.jsonl": unseen,
+            "arithmetic.jsonl, without the vote": varied(arithmetic, "10", "--without vote"),
+            "arithmetic_unseen.jsonl, without the vote": varied(unseen, "10", "--without vote"),
         },
         "devices": {
             "plan alone": varied(unseen[:20], "10", "--without examples --without checks"),

@@ -6,6 +6,7 @@ import os
 import re
 import tempfile
 import unicodedata
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
@@ -78,6 +79,8 @@ def printable(text: str) -> str:
 
 def well_formed(text: str) -> str:
     """Replace half characters (lone surrogates), which cannot be sent or stored as UTF-8."""
+    with suppress(UnicodeError):  # In an ASCII locale, UTF-8 arguments arrive as such halves.
+        return text.encode(errors="surrogateescape").decode()
     return re.sub(r"[\ud800-\udfff]", "\ufffd", text)
 
 

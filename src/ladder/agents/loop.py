@@ -82,7 +82,9 @@ def solve(
                 if isinstance(move, Decline):
                     return declined(move.reason)
                 if isinstance(move, Answer):
-                    return answered(verify(move, results))
+                    value = verify(move, results)
+                    run.checked("the answer is accepted")
+                    return answered(value)
                 if protocol.model_steers:  # Check.
                     refuse_repeat(move, made)
                 run.checked(f"{move} is a valid call")

@@ -83,11 +83,12 @@ class PlanProtocol(Protocol):
             self.earlier = [*self.earlier[-4:], turn]
             return Answer(self.results[-1])
         step = self.plan.steps[len(self.results)]
-        self.run.show("Next step", f"#{len(self.results) + 1} of {len(self.plan.steps)}")
+        self.run.show("Think", f"next is #{len(self.results) + 1} of {len(self.plan.steps)}")
         return check_call(Call(step.tool, fill(step.arguments, self.results)), self.tools)
 
     def observe(self, result: Any) -> None:
         self.results.append(result)
+        self.run.show("Observe", f"the result is kept as #{len(self.results)}")
 
     def object(self, cause: str) -> None:
         if self.plan:

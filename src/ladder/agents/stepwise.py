@@ -48,6 +48,7 @@ class Stepwise(Protocol):
         return describe(self.tools, as_functions=False)
 
     def observe(self, result: Any) -> None:
+        self.run.show("Observe", "the result goes back to the model")
         self.tell(self.result_label + shorten(as_text(result), LONGEST_OBSERVATION))
 
     def object(self, cause: str) -> None:

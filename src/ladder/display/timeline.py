@@ -8,7 +8,7 @@ from ladder.text import printable
 
 STYLE = """
 .ladder-run{font:14px/1.45 system-ui,sans-serif;color:#1c2430;background:#fff;padding:12px 16px}
-.ladder-run .row{display:grid;grid-template-columns:8.5em minmax(0,1fr) auto;gap:12px;
+.ladder-run .row{display:grid;grid-template-columns:9.5em minmax(0,1fr) auto;gap:12px;
 padding:5px 10px;margin:0 0 3px;border-left:4px solid var(--c,#98a2b3);background:#f7f8fa}
 .ladder-run b{color:var(--c,#475467)}
 .ladder-run .text{font:13px/1.5 ui-monospace,monospace;white-space:pre-wrap;overflow-wrap:anywhere}

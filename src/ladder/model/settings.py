@@ -96,9 +96,7 @@ def read_env_file(path: Path) -> dict[str, str]:
         if line.error or (line.key and line.value is None):
             text = line.original.string  # It starts with any blank lines before it.
             number = line.original.line + text[: -len(text.lstrip())].count("\n")
-            raise UsageError(
-                f"Line {number} of {path} is not NAME=value. See .env.example."
-            )
+            raise UsageError(f"Line {number} of {path} is not NAME=value. See .env.example.")
         if line.key and line.value is not None:
             values[line.key] = line.value.strip()
     return values
