@@ -1,6 +1,7 @@
 """Rank passages by meaning, with a small embedding model run by `fastembed`."""
 
 import os
+import warnings
 from collections.abc import Callable, Sequence
 from functools import cache as remember
 from pathlib import Path
@@ -17,6 +18,9 @@ from ladder.retrieval.passages import sentences
 DEFAULT_EMBEDDER = "Xenova/all-MiniLM-L6-v2"  # 90 MB, and English only.
 FILES = ["*.json", "onnx/model.onnx", "model.onnx"]
 BATCH = 200
+
+# In a notebook with no widgets, the download's progress bar warns, then works all the same.
+warnings.filterwarnings("ignore", "IProgress not found")
 
 
 class NoEmbedder(LadderError):
