@@ -20,6 +20,7 @@ root_doc = "index"
 exclude_patterns = ["notebooks/sources"]
 html_theme = "furo"
 html_show_copyright = html_copy_source = False
+html_show_search_summary = False  # Summaries are fetched, which a page on disk may not do.
 html_static_path = ["static"]
 html_css_files = ["course.css"]
 myst_heading_anchors = 3
