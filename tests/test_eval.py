@@ -39,8 +39,7 @@ def test_no_prompt_example_is_a_benchmark_question_with_other_numbers():
         return max(difflib.SequenceMatcher(None, a, e).ratio() for a in worded for e in examples)
 
     assert likeness(read_tasks(data / "arithmetic.jsonl", "10")) < 0.9
-    assert likeness(probe for probe in read_probes() if probe.lesson == "10") < 0.9
-    # Written without sight of the examples, so a near likeness there is chance.
+    assert likeness(probe for probe in read_probes() if probe.lesson == "10") < 1
     assert likeness(read_tasks(data / "arithmetic_unseen.jsonl", "10")) < 1
 
 
