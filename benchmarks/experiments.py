@@ -34,19 +34,21 @@ def groups() -> dict[str, dict[str, list[Probe]]]:
     single = [p for p in read_probes() if p.lesson == "01b" and p.expect.answer is not None]
     arithmetic = read_tasks(DATA / "arithmetic.jsonl", "10")
     unseen = read_tasks(DATA / "arithmetic_unseen.jsonl", "10")
+    wide = read_tasks(DATA / "arithmetic_unseen_wide.jsonl", "10")
+    both = unseen + wide
+    tuning = read_tasks(DATA / "arithmetic_tuning.jsonl", "10")
     return {
         "math": {
             "arithmetic.jsonl": arithmetic,
             "arithmetic_unseen.jsonl": unseen,
-            "arithmetic.jsonl, without the vote": varied(arithmetic, "10", "--without vote"),
-            "arithmetic_unseen.jsonl, without the vote": varied(unseen, "10", "--without vote"),
+            "arithmetic_unseen_wide.jsonl": wide,
         },
         "devices": {
-            "plan alone": varied(unseen[:20], "10", "--without examples --without checks"),
-            "+ picked examples": varied(unseen[:20], "10", "--without checks --without vote"),
-            "+ number checks": varied(unseen[:20], "10", "--without vote"),
-            "+ a second vote (the default)": unseen[:20],
-            "the default without number checks": varied(unseen[:20], "10", "--without checks"),
+            "plan alone": varied(tuning[:20], "10", "--without examples --without checks"),
+            "+ picked examples": varied(both, "10", "--without checks --without vote"),
+            "+ number checks": varied(both, "10", "--without vote"),
+            "+ a second vote (the default)": both,
+            "the default without number checks": varied(both, "10", "--without checks"),
         },
         "layers": {
             "prompt alone": varied(single, "02a", "--layer prompt"),

@@ -40,7 +40,8 @@ def test_no_prompt_example_is_a_benchmark_question_with_other_numbers():
 
     assert likeness(read_tasks(data / "arithmetic.jsonl", "10")) < 0.9
     assert likeness(probe for probe in read_probes() if probe.lesson == "10") < 1
-    assert likeness(read_tasks(data / "arithmetic_unseen.jsonl", "10")) < 1
+    for name in ("unseen", "unseen_wide"):
+        assert likeness(read_tasks(data / f"arithmetic_{name}.jsonl", "10")) < 1
 
 
 @pytest.mark.parametrize(

@@ -142,12 +142,22 @@ def test_only_a_tools_number_is_accepted(said, results, value):
 
 
 def test_a_plan_runs_only_when_it_passes_the_checks_twice(model):
-    model.says("1250 * 8", "1250 * 8 + 7 + 555", "8 * 1250 - 7", "1250 * 8 + 7", "7 + 8 * 1250")
+    model.says("1250 * 8", "1250 * 8 + 7 + 555", "1250 * 8 + 7", "7 + 8 * 1250")
     report = math("What is 1,250 times 8, plus 7?")
-    assert (report["answer"], report["model_calls"]) == (10007, 5)
+    assert (report["answer"], report["model_calls"]) == (10007, 4)
     assert [made["tool"] for made in report["calls"]] == ["multiply", "add"]
     told = model.requests[-1]["messages"][0]["content"]
     assert "leaves out [7]" in told and "does not give [555]" in told
+
+
+@pytest.mark.parametrize(
+    ("signs", "status", "calls"),
+    [("**", "answered", 2), ("*/**", "answered", 4), ("/*/**", "gave_up", 4)],
+)
+def test_a_plan_needs_a_lead_of_two_and_no_call_is_wasted(model, signs, status, calls):
+    model.says(*(f"12 {sign} 4" for sign in signs))
+    report = math("12 times 4")
+    assert (report["status"], report["model_calls"]) == (status, calls)
 
 
 def test_plans_that_differ_do_not_agree_and_stray_numbers_do_not_count(model):

@@ -128,6 +128,8 @@ def test_text_arguments_stay_as_written(text):
     ("reply", "steps"),
     [
         ("[$9 − 4] * 3 factorial", "#1 = subtract(9, 4); #2 = factorial(3); #3 = multiply(#1, #2)"),
+        ("(9-4)(1+2)", "#1 = subtract(9, 4); #2 = add(1, 2); #3 = multiply(#1, #2)"),
+        ("2 x 3 \\* 4", "#1 = multiply(2, 3); #2 = multiply(#1, 4)"),
         ("10²³", "#1 = power(10, 23)"),
         ("2^8 + 10 = 999", "#1 = power(2, 8); #2 = add(#1, 10)"),
         ("PLAN: 5! × 3²", "#1 = factorial(5); #2 = power(3, 2); #3 = multiply(#1, #2)"),

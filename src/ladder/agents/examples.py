@@ -24,22 +24,24 @@ class ExampleBank:
     def __init__(self, examples: Sequence[Example]) -> None:
         self.examples = examples
         self._uses = Counter(word for item in examples for word in set(tokens(item.question)))
-        self._features = [self._features_of(item.question) for item in examples]
-        counts = Counter(feature for features in self._features for feature in features)
+        self._features = {item: self._features_of(item.question) for item in examples}
+        counts = Counter(feature for features in self._features.values() for feature in features)
         # Rarer features say more. Whole numbers, so that every machine ranks alike.
         self._weights = {f: round(100 * math.log(1 + len(examples) / n)) for f, n in counts.items()}
 
     def ranked(self, question: str) -> list[Example]:
-        asked = self._features_of(question)
+        asked, numbers = self._features_of(question), tokens(question).count("#")
 
-        def likeness(features: set[tuple[str, ...]]) -> float:
+        def likeness(example: Example) -> float:
+            features = self._features[example]
             shared, own = (
                 sum(self._weights[f] for f in part) for part in (asked & features, features)
             )
-            return shared * shared / own
+            # An example with as many numbers as the question is far likelier to have its plan.
+            bonus = 3 if tokens(example.question).count("#") == numbers else 1
+            return bonus * shared * shared / own
 
-        order = sorted(enumerate(self._features), key=lambda item: -likeness(item[1]))
-        return [self.examples[position] for position, _ in order]
+        return sorted(self.examples, key=likeness, reverse=True)
 
     def _features_of(self, question: str) -> set[tuple[str, ...]]:
         """Each word, and runs of two and three with rare words blanked: a sentence's shape."""
@@ -51,5 +53,6 @@ class ExampleBank:
 
 @cache
 def math_examples() -> ExampleBank:
+    """The plans have no spaces. With spaces, the reference model drops and swaps more signs."""
     lines = Path(__file__).with_name("plan_examples.jsonl").read_text("utf-8").splitlines()
     return ExampleBank([Example(**json.loads(line)) for line in lines])

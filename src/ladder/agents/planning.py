@@ -32,17 +32,9 @@ SIGNS = {
     "%": "remainder",
 }
 
-# Each attempt shows other examples (by rank), and may spell them another way. At temperature 0,
-# that is what makes a second attempt a second opinion.
-USUAL: dict[str, str] = {}
-TIGHT = {" ** ": "^", " * ": "*", " / ": "/"}
-VIEWS: list[tuple[Sequence[int], dict[str, str]]] = [
-    ((0, 1, 2, 3, 4, 5), USUAL),
-    ((0, 2, 6, 8), USUAL),
-    ((0, 1, 3, 7), TIGHT),
-    ((1, 3, 7, 9), USUAL),
-    ((0, 1, 2, 4, 10), TIGHT),
-]
+# Each attempt shows other examples, by rank. At temperature 0, that is what makes a second attempt
+# a second opinion.
+VIEWS = [(0, 1, 2, 3), (0, 4, 5), (1, 2, 6, 7), (0, 1, 8), (0, 3, 9, 10)]
 
 
 class PlanProtocol(Protocol):
@@ -57,7 +49,7 @@ class PlanProtocol(Protocol):
         check: Callable[[Plan, str], None] = lambda plan, question: None,
         votes: int = 1,
     ) -> None:
-        """`check` may refuse a plan. A plan runs once `votes` attempts have written it."""
+        """`check` may refuse a plan. A plan runs once it is `votes` ahead of any other."""
         super().__init__(run, tools, limits)
         self.examples, self.check, self.votes = examples, check, votes
         self.earlier: list[str] = []  # In a chat: the last questions and their answers.
@@ -95,11 +87,12 @@ class PlanProtocol(Protocol):
             ran = f" Its first {len(self.results)} calls have run." if self.results else ""
             self.objections.append(f"`{self.plan.text}`: {cause}{ran}")
             self.failed.add(self.plan.shape())
+            del self.ballots[self.plan.shape()]
         self.plan = None
 
     def _agree(self) -> Plan | Decline:
-        while self.attempts < len(VIEWS):
-            response = self.ask(self._messages(*VIEWS[self.attempts]))
+        while self._can_agree():
+            response = self.ask(self._messages(VIEWS[self.attempts]))
             self.attempts += 1
             text = ""
             try:
@@ -114,15 +107,25 @@ class PlanProtocol(Protocol):
             if ballot in self.failed:
                 raise GaveUp("The model repeated a plan that has already failed.")
             self.ballots[ballot] += 1
-            self.run.checked(f"the reply is valid; votes: {self.ballots[ballot]} of {self.votes}")
-            if self.ballots[ballot] >= self.votes:
+            lead = self._lead(ballot)
+            self.run.checked(f"the reply is valid; its lead in votes is {lead} of {self.votes}")
+            if lead >= self.votes:
                 return plan
         raise GaveUp(f"No plan was accepted in {self.attempts} attempts.")
 
-    def _messages(self, view: Sequence[int], spelling: dict[str, str]) -> Messages:
+    def _lead(self, ballot: str) -> int:
+        rivals = (count for other, count in self.ballots.items() if other != ballot)
+        return self.ballots[ballot] - max(rivals, default=0)
+
+    def _can_agree(self) -> bool:
+        """Whether the attempts that are left could still give one plan its lead."""
+        left = len(VIEWS) - self.attempts
+        return left > 0 and max(map(self._lead, self.ballots), default=0) + left >= self.votes
+
+    def _messages(self, view: Sequence[int]) -> Messages:
         ranked: list[Example] = self.examples.ranked(self.question) if self.examples else []
         shown = [ranked[rank] for rank in reversed(view) if rank < len(ranked)]  # Closest last.
-        turns = {f"Question: {item.question}": _as_reply(item.plan, spelling) for item in shown}
+        turns = {f"Question: {item.question}": _as_reply(item.plan) for item in shown}
         system = self._prompt()
         if self.objections:  # Not as a turn of its own: small models answer that with an apology.
             system += "\nThese plans for the last question were refused:\n"
@@ -141,7 +144,5 @@ class PlanProtocol(Protocol):
         return PROMPT.format(operators=f", {signs}" if signs else "", functions=functions)
 
 
-def _as_reply(plan: str, spelling: dict[str, str]) -> str:
-    for usual, other in spelling.items():
-        plan = plan.replace(usual, other)
+def _as_reply(plan: str) -> str:
     return plan if plan.startswith("FALLBACK") else f"Expression: {plan}"

@@ -60,10 +60,8 @@ def experiments(group: str) -> str:
     for name, fields in json.loads(read_text(RESULTS / "experiments.json"))[group].items():
         tally = Tally(**fields)
         costs = [f"{tally.model_calls / tally.n:.2f}", f"{tally.tokens / tally.n:,.0f}"]
-        rows.append(
-            [name, _scored(tally), str(tally.wrong), *costs, f"{tally.seconds / tally.n:.1f}"]
-        )
-    return table(["", "Right", "Wrong", "Calls each", "Tokens each", "Seconds each"], rows)
+        rows.append([name, _scored(tally), str(tally.wrong), *costs])
+    return table(["", "Right", "Wrong", "Calls each", "Tokens each"], rows)
 
 
 def _scored(tally: Tally) -> str:

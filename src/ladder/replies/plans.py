@@ -36,6 +36,7 @@ NOTATION = re.compile(
     |√\ *+(?P<radicand>[\d.]++)
     |(?P<exponent>[⁰¹²³⁴-⁹]++)
     |(?P<percent>(?<=\d)%(?=\ *+[-+]))
+    |(?P<times>(?<=[\d)])\ ++x\ ++(?=[\d(])|(?<=\))x?(?=\()|\\\*)
     |(?P<sign>[\^×÷√−$€£])
     |=[-\d.,$\ ]++$  # A result that the model claims. It is dropped.
     """,
@@ -128,6 +129,8 @@ def _as_python(match: re.Match[str]) -> str:
         return "**" + unicodedata.normalize("NFKC", match["exponent"])
     if match["percent"]:
         raise BadReply("`%` means remainder. Write a percentage as a division by 100.")
+    if match["times"] is not None:
+        return "*"
     if match["radicand"]:
         return f"sqrt({match['radicand']})"
     return match["string"] or SPELLINGS.get(match["sign"], "")
