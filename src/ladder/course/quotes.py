@@ -44,6 +44,7 @@ def replay_environment() -> dict[str, str]:
         "COLUMNS": "100",
         "NO_COLOR": "1",
         "FORCE_COLOR": "",
+        "HF_HUB_DISABLE_PROGRESS_BARS": "1",  # A first download is no part of a lesson's output.
     }
 
 
