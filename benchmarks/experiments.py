@@ -3,7 +3,8 @@
     python benchmarks/experiments.py [GROUP ...] [--svamp FILE]
 
 With no model it replays the reference model's recorded run. With a model set up it records any
-reply that is missing. SVAMP's questions are not ours to store, so that row always runs live.
+reply that is missing. SVAMP's questions are not ours to store, so that row needs the model. Its
+replies are kept in ladder_output/, and an interrupted run resumes.
 """
 
 import argparse
@@ -108,7 +109,8 @@ def main() -> None:
     }
     if flags.svamp:
         chosen = {"svamp": {flags.svamp.name: read_tasks(flags.svamp, "10")}}
-        model = live_model(settings, REFERENCE_MODEL)
+        journal = Recording(Path("ladder_output/svamp.jsonl").resolve())
+        model = replace(live_model(settings, REFERENCE_MODEL), recording=journal, compact=True)
     for group, rows in chosen.items():
         measured = {name: measure(name, probes, model) for name, probes in rows.items()}
         saved = json.loads(path.read_bytes()) if path.exists() else {}

@@ -7,6 +7,8 @@ import signal
 import subprocess
 import sys
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager
+from functools import partial
 
 import httpx2
 import pytest
@@ -93,6 +95,17 @@ def test_a_failure_during_a_call_names_the_right_server(model, program, tool, wo
     assert "awkward.py" in result(done)["answer"] and words in result(done)["answer"]
 
 
+@contextmanager
+def interruptible(words, **options):
+    """A process that hears Ctrl-C even under a background job, whose children would ignore it."""
+    listen = partial(signal.signal, signal.SIGINT, signal.SIG_DFL)
+    with subprocess.Popen(words, preexec_fn=listen, **options) as process:
+        try:
+            yield process
+        finally:
+            process.kill()
+
+
 @posix_only
 @pytest.mark.parametrize("sent", [signal.SIGINT, signal.SIGTERM])
 @pytest.mark.parametrize("program", [["agent", "--protocol", "json"], ["run", "06d"]])
@@ -110,7 +123,7 @@ def test_no_child_outlives_an_interrupt(model, tmp_path, program, sent, mode):
         command(AWKWARD, mode, pid),
     ]
     env = os.environ | {"LADDER_MCP_TIMEOUT": "100"}
-    with subprocess.Popen(
+    with interruptible(
         words, stdout=subprocess.DEVNULL, stderr=subprocess.PIPE, env=env
     ) as process:
         child = int(wait_for(lambda: pid.exists() and pid.read_text()))
@@ -126,7 +139,7 @@ def test_no_child_outlives_an_interrupt_while_the_model_thinks(model, lesson):
         pytest.skip("needs pgrep")
     model.says(model.hang)
     words = [sys.executable, "-m", "ladder", "run", lesson, "--json"]
-    with subprocess.Popen(words, stdout=subprocess.PIPE, stderr=subprocess.DEVNULL) as process:
+    with interruptible(words, stdout=subprocess.PIPE, stderr=subprocess.DEVNULL) as process:
         wait_for(lambda: model.requests)
         child = int(subprocess.check_output(["pgrep", "-P", str(process.pid)]))
         process.send_signal(signal.SIGINT)
