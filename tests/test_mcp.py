@@ -8,7 +8,6 @@ import subprocess
 import sys
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
-from functools import partial
 
 import httpx2
 import pytest
@@ -97,13 +96,33 @@ def test_a_failure_during_a_call_names_the_right_server(model, program, tool, wo
 
 @contextmanager
 def interruptible(words, **options):
-    """A process that hears Ctrl-C even under a background job, whose children would ignore it."""
-    listen = partial(signal.signal, signal.SIGINT, signal.SIG_DFL)
-    with subprocess.Popen(words, preexec_fn=listen, **options) as process:
+    """A process that is killed at the end, so that a hang fails the test instead of stopping it."""
+    with subprocess.Popen(words, **options) as process:
         try:
             yield process
         finally:
             process.kill()
+
+
+@posix_only
+def test_an_interrupt_inside_the_event_loop_lets_its_code_finish():
+    program = """
+import asyncio, signal
+from ladder.course.interrupts import listen, run_async
+def callback():
+    signal.raise_signal(signal.SIGINT)
+    print("finished")
+async def lesson():
+    asyncio.get_running_loop().call_soon(callback)
+    await asyncio.sleep(50)
+listen()
+try:
+    run_async(lesson())
+except KeyboardInterrupt:
+    print("interrupted")
+"""
+    printed = subprocess.check_output([sys.executable, "-c", program], timeout=100)
+    assert printed.split() == [b"finished", b"interrupted"]
 
 
 @posix_only

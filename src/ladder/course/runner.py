@@ -1,9 +1,7 @@
 """Run a lesson's `answer` from the command line: model, display, JSON, trace and exit status."""
 
-import asyncio
 import inspect
 import os
-import signal
 import sys
 import traceback
 from collections.abc import Callable, Sequence
@@ -11,6 +9,7 @@ from pathlib import Path
 from typing import Any, NoReturn
 
 from ladder.course.catalog import Lesson
+from ladder.course.interrupts import listen, run_async
 from ladder.course.options import given_options, lesson_parser
 from ladder.display import terminal, timeline
 from ladder.errors import BadReply, GaveUp, LadderError, ToolFailure, UsageError
@@ -34,7 +33,7 @@ def attempt(answer: Answerer, run: Run, question: str, **options: Any) -> Outcom
     """Call `answer`, async or not. A reached limit or an unusable reply is an outcome."""
     try:
         outcome = answer(run, question, **options)
-        result: Outcome = asyncio.run(outcome) if inspect.iscoroutine(outcome) else outcome
+        result: Outcome = run_async(outcome) if inspect.iscoroutine(outcome) else outcome
     except (GaveUp, BadReply) as limit:
         return gave_up(str(limit))
     except ToolFailure as failure:
@@ -46,8 +45,7 @@ def command_line(
     lesson: Lesson, answer: Answerer, questions: Sequence[str], prog: str, argv: Sequence[str]
 ) -> int:
     terminal.set_up_streams()
-    for number in (signal.SIGINT, signal.SIGTERM):
-        signal.signal(number, _interrupt)
+    listen()
     as_json, trace, banner = "--json" in argv, None, NO_MODEL
     run = Run()
     run.listener = lambda event: _display(run, event, as_json)
@@ -95,11 +93,6 @@ def explain(error: BaseException) -> tuple[str, int]:
     frame = ([frame for frame in frames if "demos" in Path(frame.filename).parts] or frames)[-1]
     where = f"{Path(frame.filename).name}, line {frame.lineno}"
     return f"{type(error).__name__} in {where}: {error}\nSet LADDER_DEBUG=1 to see more.", 1
-
-
-def _interrupt(*_: object) -> NoReturn:
-    # asyncio's own handler would wait for a blocking model call to return first.
-    raise KeyboardInterrupt
 
 
 def _question(words: Sequence[str], questions: Sequence[str], chat: bool) -> str:
