@@ -57,6 +57,7 @@ class PlanProtocol(Protocol):
     def begin(self, question: str) -> None:
         # Small models garble 1,250 when they copy it. Without examples, it may not be a number.
         self.question = ungrouped(question) if self.examples else question
+        self.ranked: list[Example] = self.examples.ranked(self.question) if self.examples else []
         self.attempts = 0
         self.objections: list[str] = []
         self.ballots: Counter[str] = Counter()
@@ -123,8 +124,8 @@ class PlanProtocol(Protocol):
         return left > 0 and max(map(self._lead, self.ballots), default=0) + left >= self.votes
 
     def _messages(self, view: Sequence[int]) -> Messages:
-        ranked: list[Example] = self.examples.ranked(self.question) if self.examples else []
-        shown = [ranked[rank] for rank in reversed(view) if rank < len(ranked)]  # Closest last.
+        # The closest example comes last.
+        shown = [self.ranked[rank] for rank in reversed(view) if rank < len(self.ranked)]
         turns = {f"Question: {item.question}": _as_reply(item.plan) for item in shown}
         system = self._prompt()
         if self.objections:  # Not as a turn of its own: small models answer that with an apology.
