@@ -53,6 +53,6 @@ class ExampleBank:
 
 @cache
 def math_examples() -> ExampleBank:
-    """The plans have no spaces. With spaces, the reference model drops and swaps more signs."""
+    """The plans have no spaces. Ollama's import of SmolLM2 splits spaced signs oddly."""
     lines = Path(__file__).with_name("plan_examples.jsonl").read_text("utf-8").splitlines()
     return ExampleBank([Example(**json.loads(line)) for line in lines])
