@@ -166,6 +166,16 @@ def test_no_child_outlives_an_interrupt_while_the_model_thinks(model, lesson):
     assert not alive(child)
 
 
+@posix_only
+@pytest.mark.parametrize("lesson", ["06a", "06c", "07", "10"])
+def test_a_reader_that_leaves_is_not_blamed_on_the_server(lesson):
+    words = [sys.executable, "-m", "ladder", "run", lesson]
+    with subprocess.Popen(words, stdout=subprocess.PIPE, stderr=subprocess.PIPE) as process:
+        next(line for line in process.stdout if line.startswith(b"Question"))
+        process.stdout.close()  # As `| head -2` does.
+        assert process.stderr.read() == b""
+
+
 def test_pages_twins_nesting_and_config(model, tmp_path):
     entries = {n: {"command": "python", "args": [str(AWKWARD), n]} for n in ("east", "noisy")}
     (tmp_path / "c.json").write_text(json.dumps({"mcpServers": entries}), encoding="utf-16")

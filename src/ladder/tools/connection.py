@@ -108,8 +108,9 @@ def watching(server: Server) -> Iterator[IO[bytes]]:
             yield stderr
         except BaseException as raised:
             error = innermost(raised)
-            if isinstance(error, MCPError | httpx2.HTTPError | ConnectionError | TimeoutError):
-                cause = str(error) if type(error) is ConnectionError else _cause(server, error)
+            worded = type(error) is ConnectionError  # A BrokenPipeError is from our own output.
+            if worded or isinstance(error, MCPError | httpx2.HTTPError | TimeoutError):
+                cause = str(error) if worded else _cause(server, error)
                 message = f"The MCP server `{server_label(server)}` {cause}{_last_lines(stderr)}"
                 raise LadderError(message) from error
             raise error from None
