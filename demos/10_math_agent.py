@@ -43,7 +43,8 @@ def check_plan(plan: Plan, question: str) -> None:
     if unused := asked - used - explained:
         raise BadReply(f"The plan leaves out {sorted(unused)}. {excuse}")
     # Small and round numbers may come from words, such as "twice" or "three hundred".
-    if invented := {n for n in used - asked - explained if n > 100 and n % 100}:
+    invented = {n for n in used - asked - explained if n > 100 and n % 100}
+    if invented and asked:  # A question with no digits gives nothing to compare.
         raise BadReply(f"The question does not give {sorted(invented)}. {excuse}")
 
 

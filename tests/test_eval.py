@@ -8,14 +8,18 @@ import pytest
 from support import ROOT, call, copy_course, error, ladder, python
 
 from ladder.agents.examples import math_examples, tokens
-from ladder.course.catalog import CAPABILITIES, lessons
+from ladder.course.catalog import CAPABILITIES, find_lesson, lessons
 from ladder.errors import UsageError
 from ladder.evaluation.pages import saved
 from ladder.evaluation.probes import Expect, read_probes, read_tasks
 from ladder.evaluation.results import Results, wilson
 from ladder.evaluation.scoring import fault
 from ladder.model.recordings import SHIPPED_MODELS
+from ladder.replies.numbers import ungrouped
+from ladder.replies.plans import Plan, read_plan
 from ladder.run import Event, Run, answered, declined, gave_up
+from ladder.tools.maths import ADVANCED, BASIC
+from ladder.tools.tool import Tool
 
 
 def test_there_are_enough_probes():
@@ -42,6 +46,16 @@ def test_no_prompt_example_is_a_benchmark_question_with_other_numbers():
     assert likeness(probe for probe in read_probes() if probe.lesson == "10") < 1
     for name in ("unseen", "unseen_wide"):
         assert likeness(read_tasks(data / f"arithmetic_{name}.jsonl", "10")) < 1
+
+
+def test_every_prompt_example_is_a_plan_that_the_lesson_accepts():
+    tools = [Tool.of(function) for function in (*BASIC, *ADVANCED)]
+    check_plan = find_lesson("10").load()["check_plan"]
+    for question, text in math_examples().examples:
+        plan = read_plan(text, tools)
+        assert isinstance(plan, Plan) != text.startswith("FALLBACK"), question
+        if isinstance(plan, Plan):
+            check_plan(plan, ungrouped(question))
 
 
 @pytest.mark.parametrize(

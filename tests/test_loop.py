@@ -150,6 +150,11 @@ def test_a_plan_runs_only_when_it_passes_the_checks_twice(model):
     assert "leaves out [7]" in told and "does not give [555]" in told
 
 
+def test_numbers_in_words_are_not_taken_for_invented_ones(model):
+    model.says("125 * 4", "125 * 4")
+    assert math("What is one hundred and twenty-five times four?")["answer"] == 500
+
+
 @pytest.mark.parametrize(
     ("signs", "status", "calls"),
     [("**", "answered", 2), ("*/**", "answered", 4), ("/*/**", "gave_up", 4)],
