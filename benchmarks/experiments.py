@@ -57,13 +57,13 @@ def groups() -> dict[str, dict[str, list[Probe]]]:
             "validation and retry": varied(single, "02a", "--layer repair"),
         },
         "protocols": {
-            name: varied(arithmetic[:6], "10", f"--protocol {name} --max-steps 5")
+            name: varied(arithmetic[:10], "10", f"--protocol {name} --max-steps 5")
             for name in ("plan", "json", "lines", "react", "native")
         },
         "thinking": {
-            "json": varied(arithmetic[:6], "10", "--protocol json --max-steps 5"),
+            "json": varied(arithmetic[:10], "10", "--protocol json --max-steps 5"),
             "the thinking tool, then json": varied(
-                arithmetic[:6], "10", "--protocol json --max-steps 5"
+                arithmetic[:10], "10", "--protocol json --max-steps 5"
             ),
         },
     }
