@@ -38,6 +38,10 @@ def groups() -> dict[str, dict[str, list[Probe]]]:
     wide = read_tasks(DATA / "arithmetic_unseen_wide.jsonl", "10")
     both = unseen + wide
     tuning = read_tasks(DATA / "arithmetic_tuning.jsonl", "10")
+    protocols = {
+        name: varied(arithmetic[:10], "10", f"--protocol {name} --max-steps 5")  # Each wording.
+        for name in ("plan", "json", "lines", "react", "native")
+    }
     return {
         "math": {
             "arithmetic.jsonl": arithmetic,
@@ -56,16 +60,8 @@ def groups() -> dict[str, dict[str, list[Probe]]]:
             "prompt and schema": varied(single, "02a", "--layer schema"),
             "validation and retry": varied(single, "02a", "--layer repair"),
         },
-        "protocols": {
-            name: varied(arithmetic[:10], "10", f"--protocol {name} --max-steps 5")
-            for name in ("plan", "json", "lines", "react", "native")
-        },
-        "thinking": {
-            "json": varied(arithmetic[:10], "10", "--protocol json --max-steps 5"),
-            "the thinking tool, then json": varied(
-                arithmetic[:10], "10", "--protocol json --max-steps 5"
-            ),
-        },
+        "protocols": protocols,
+        "thinking": {"json": protocols["json"], "the thinking tool, then json": protocols["json"]},
     }
 
 

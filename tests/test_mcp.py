@@ -95,8 +95,8 @@ def test_a_failure_during_a_call_names_the_right_server(model, program, tool, wo
 
 
 @contextmanager
-def interruptible(words, **options):
-    """A process that is killed at the end, so that a hang fails the test instead of stopping it."""
+def killed_at_the_end(words, **options):
+    """Popen would wait for the process, so a hang would stop the tests instead of failing one."""
     with subprocess.Popen(words, **options) as process:
         try:
             yield process
@@ -142,7 +142,7 @@ def test_no_child_outlives_an_interrupt(model, tmp_path, program, sent, mode):
         command(AWKWARD, mode, pid),
     ]
     env = os.environ | {"LADDER_MCP_TIMEOUT": "100"}
-    with interruptible(
+    with killed_at_the_end(
         words, stdout=subprocess.DEVNULL, stderr=subprocess.PIPE, env=env
     ) as process:
         child = int(wait_for(lambda: pid.exists() and pid.read_text()))
@@ -158,7 +158,7 @@ def test_no_child_outlives_an_interrupt_while_the_model_thinks(model, lesson):
         pytest.skip("needs pgrep")
     model.says(model.hang)
     words = [sys.executable, "-m", "ladder", "run", lesson, "--json"]
-    with interruptible(words, stdout=subprocess.PIPE, stderr=subprocess.DEVNULL) as process:
+    with killed_at_the_end(words, stdout=subprocess.PIPE, stderr=subprocess.DEVNULL) as process:
         wait_for(lambda: model.requests)
         child = int(subprocess.check_output(["pgrep", "-P", str(process.pid)]))
         process.send_signal(signal.SIGINT)
@@ -170,10 +170,10 @@ def test_no_child_outlives_an_interrupt_while_the_model_thinks(model, lesson):
 @pytest.mark.parametrize("lesson", ["06a", "06c", "07", "10"])
 def test_a_reader_that_leaves_is_not_blamed_on_the_server(lesson):
     words = [sys.executable, "-m", "ladder", "run", lesson]
-    with subprocess.Popen(words, stdout=subprocess.PIPE, stderr=subprocess.PIPE) as process:
+    with killed_at_the_end(words, stdout=subprocess.PIPE, stderr=subprocess.PIPE) as process:
         next(line for line in process.stdout if line.startswith(b"Question"))
         process.stdout.close()  # As `| head -2` does.
-        assert process.stderr.read() == b""
+        assert process.communicate(timeout=60)[1] == b""
 
 
 def test_pages_twins_nesting_and_config(model, tmp_path):
