@@ -10,6 +10,7 @@ Capabilities: strong @1 @8 @9; moderate @2 @5 @7; minor @4.
 """
 
 import webbrowser
+from collections import Counter
 from collections.abc import Sequence
 from pathlib import Path
 from typing import Annotated, Any, Literal
@@ -21,7 +22,7 @@ from ladder.agents.planning import PlanProtocol
 from ladder.agents.protocols import PROTOCOLS, ProtocolName
 from ladder.replies.numbers import numbers_in, numbers_returned
 from ladder.replies.plans import Plan
-from ladder.replies.reading import Answer
+from ladder.replies.reading import Answer, Decline
 from ladder.text import as_text, shorten
 from ladder.tools.connection import python_server
 from ladder.tools.tool import Tool
@@ -32,6 +33,7 @@ QUESTIONS = [
     "Add 268 and 732, then divide by 8.",
 ]
 Device = Literal["examples", "checks", "vote"]
+LEAD = 2  # A plan runs once it has this many votes more than any other.
 
 
 def check_plan(plan: Plan, question: str) -> None:
@@ -46,6 +48,41 @@ def check_plan(plan: Plan, question: str) -> None:
     invented = {n for n in used - asked - explained if n > 100 and n % 100}
     if invented and asked:  # A question with no digits gives nothing to compare.
         raise BadReply(f"The question does not give {sorted(invented)}. {excuse}")
+
+
+class VotingPlanner(PlanProtocol):
+    """`PlanProtocol` parses a plan and steps through its calls. This chooses which plan to run."""
+
+    def begin(self, question: str) -> None:
+        super().begin(question)
+        self.votes: Counter[str] = Counter()
+
+    def decide(self) -> Plan | Decline | None:
+        for ballot in self.failed:  # A plan whose call failed is out of the race.
+            del self.votes[ballot]
+        while self.can_agree():
+            messages = self.next_attempt()  # Other examples each time, so it is a second opinion.
+            self.limits.check_size(messages)
+            response = self.run.client.chat.completions.create(
+                model=self.run.model, messages=messages, temperature=0
+            )
+            if (plan := self.read(response)) is None:  # It did not parse, or failed `check_plan`.
+                continue
+            ballot = plan.shape() if isinstance(plan, Plan) else "fallback"  # 2*3 and 3*2 agree.
+            self.votes[ballot] += 1
+            self.show_lead(lead := self.lead(ballot), LEAD)
+            if lead >= LEAD:
+                return plan
+        return None
+
+    def lead(self, ballot: str) -> int:
+        rivals = (count for other, count in self.votes.items() if other != ballot)
+        return self.votes[ballot] - max(rivals, default=0)
+
+    def can_agree(self) -> bool:
+        """Whether the attempts that are left could still give one plan its lead."""
+        left = self.attempts_left()
+        return left > 0 and max(map(self.lead, self.votes), default=0) + left >= LEAD
 
 
 def verify(answer: Answer, results: list[Any], question: str) -> Any:
@@ -72,13 +109,13 @@ def verify(answer: Answer, results: list[Any], question: str) -> Any:
 def choose(run: Run, tools: list[Tool], name: str, limits: Limits, off: Sequence[str]) -> Protocol:
     if name != "plan":
         return PROTOCOLS[name](run, tools, limits)
-    return PlanProtocol(
+    planner = PlanProtocol if {"vote", "examples"} & set(off) else VotingPlanner
+    return planner(
         run,
         tools,
         limits,
         examples=None if "examples" in off else math_examples(),
         check=(lambda plan, question: None) if "checks" in off else check_plan,
-        votes=1 if {"vote", "examples"} & set(off) else 2,
     )
 
 

@@ -21,6 +21,12 @@ class Limits:
     seconds: float = 600
     characters: int = 28_000  # Of one request: about 8,000 tokens.
 
+    def check_size(self, messages: list[Any], tools: Any = None) -> None:
+        if (size := len(as_text([messages, tools]))) > self.characters:
+            raise GaveUp(
+                f"The context has grown to {size:,} characters; the limit is {self.characters:,}."
+            )
+
 
 class Protocol(ABC):
     """One conversation with the model. It lasts for a whole chat."""
@@ -48,11 +54,7 @@ class Protocol(ABC):
         """The last move was refused, or its tool failed."""
 
     def ask(self, messages: list[Any], **options: Any) -> Any:
-        if (size := len(as_text([messages, options.get("tools")]))) > self.limits.characters:
-            raise GaveUp(
-                f"The context has grown to {size:,} characters; the limit is "
-                f"{self.limits.characters:,}."
-            )
+        self.limits.check_size(messages, options.get("tools"))
         return self.run.client.chat.completions.create(
             model=self.run.model, messages=messages, temperature=0, **options
         )

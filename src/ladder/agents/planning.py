@@ -1,6 +1,5 @@
 """The plan protocol: the model writes the whole plan, and code checks it and steps through it."""
 
-from collections import Counter
 from collections.abc import Callable, Sequence
 from dataclasses import replace
 from typing import Any
@@ -47,11 +46,10 @@ class PlanProtocol(Protocol):
         limits: Limits | None = None,
         examples: ExampleBank | None = None,
         check: Callable[[Plan, str], None] = lambda plan, question: None,
-        votes: int = 1,
     ) -> None:
-        """`check` may refuse a plan. A plan runs once it is `votes` ahead of any other."""
+        """`check` may refuse a plan."""
         super().__init__(run, tools, limits)
-        self.examples, self.check, self.votes = examples, check, votes
+        self.examples, self.check = examples, check
         self.earlier: list[str] = []  # In a chat: the last questions and their answers.
 
     def begin(self, question: str) -> None:
@@ -60,17 +58,18 @@ class PlanProtocol(Protocol):
         self.ranked: list[Example] = self.examples.ranked(self.question) if self.examples else []
         self.attempts = 0
         self.objections: list[str] = []
-        self.ballots: Counter[str] = Counter()
         self.failed: set[str] = set()
         self.plan: Plan | None = None
         self.results: list[Any] = []
 
     def propose(self) -> Reading:
         if self.plan is None:
-            if isinstance(agreed := self._agree(), Decline):
-                return agreed
-            self.plan, self.results = agreed, []
-            self.run.show("Plan", str(agreed))
+            if (chosen := self.decide()) is None:
+                raise GaveUp(f"No plan was accepted in {self.attempts} attempts.")
+            if isinstance(chosen, Decline):
+                return chosen
+            self.plan, self.results = chosen, []
+            self.run.show("Plan", str(chosen))
         if len(self.results) == len(self.plan.steps):
             turn = f"{self.question} The answer was: {shorten(as_text(self.results[-1]), 500)}"
             self.earlier = [*self.earlier[-4:], turn]
@@ -88,42 +87,42 @@ class PlanProtocol(Protocol):
             ran = f" Its first {len(self.results)} calls have run." if self.results else ""
             self.objections.append(f"`{self.plan.text}`: {cause}{ran}")
             self.failed.add(self.plan.shape())
-            del self.ballots[self.plan.shape()]
         self.plan = None
 
-    def _agree(self) -> Plan | Decline:
-        while self._can_agree():
-            response = self.ask(self._messages(VIEWS[self.attempts]))
-            self.attempts += 1
-            text = ""
-            try:
-                plan = read_plan(text := text_of(response), self.tools)
-                if isinstance(plan, Plan):
-                    self.check(plan, self.question)
-            except BadReply as refusal:
-                self.run.refused(refusal)
-                self.objections.append(f"`{shorten(text)}`: {refusal}")
-                continue
-            ballot = plan.shape() if isinstance(plan, Plan) else "fallback"
-            if ballot in self.failed:
-                raise GaveUp("The model repeated a plan that has already failed.")
-            self.ballots[ballot] += 1
-            lead = self._lead(ballot)
-            self.run.checked(f"the reply is valid; its lead in votes is {lead} of {self.votes}")
-            if lead >= self.votes:
+    def decide(self) -> Plan | Decline | None:
+        """The first valid reply, or None if the attempts run out. Lesson 10 holds a vote here."""
+        while self.attempts_left():
+            if (plan := self.read(self.ask(self.next_attempt()))) is not None:
+                self.show_lead(1, needed=1)
                 return plan
-        raise GaveUp(f"No plan was accepted in {self.attempts} attempts.")
+        return None
 
-    def _lead(self, ballot: str) -> int:
-        rivals = (count for other, count in self.ballots.items() if other != ballot)
-        return self.ballots[ballot] - max(rivals, default=0)
+    def attempts_left(self) -> int:
+        return len(VIEWS) - self.attempts
 
-    def _can_agree(self) -> bool:
-        """Whether the attempts that are left could still give one plan its lead."""
-        left = len(VIEWS) - self.attempts
-        return left > 0 and max(map(self._lead, self.ballots), default=0) + left >= self.votes
+    def read(self, response: Any) -> Plan | Decline | None:
+        """Parse and check a reply. None means refused, and the next attempt is told why."""
+        text = ""
+        try:
+            plan = read_plan(text := text_of(response), self.tools)
+            if isinstance(plan, Decline):
+                return plan
+            self.check(plan, self.question)
+        except BadReply as refusal:
+            self.run.refused(refusal)
+            self.objections.append(f"`{shorten(text)}`: {refusal}")
+            return None
+        if plan.shape() in self.failed:
+            raise GaveUp("The model repeated a plan that has already failed.")
+        return plan
 
-    def _messages(self, view: Sequence[int]) -> Messages:
+    def show_lead(self, lead: int, needed: int) -> None:
+        self.run.checked(f"the reply is valid; its lead in votes is {lead} of {needed}")
+
+    def next_attempt(self) -> Messages:
+        """Use up an attempt, and give its messages: the prompt, its examples and the question."""
+        view = VIEWS[self.attempts]
+        self.attempts += 1
         # The closest example comes last.
         shown = [self.ranked[rank] for rank in reversed(view) if rank < len(self.ranked)]
         turns = {f"Question: {item.question}": _as_reply(item.plan) for item in shown}
