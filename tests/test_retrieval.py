@@ -13,8 +13,9 @@ from support import ROOT, ask, ladder, need_embedder, posix_only, refusals, resu
 
 from ladder.course.catalog import find_lesson
 from ladder.retrieval import folder, vectors
-from ladder.retrieval.cache import cache_file
+from ladder.retrieval.cache import Cache, cache_file
 from ladder.retrieval.index import Index
+from ladder.retrieval.lexical import BM25
 from ladder.retrieval.passages import LONGEST_PASSAGE, Passage, split
 
 TEXT = "# Depot\n\nThe café opens at six.\n\nForklifts are charged\nin bay four.\n"
@@ -107,6 +108,26 @@ def test_links_do_not_lead_out(docs):
 )
 def test_other_languages(query, wanted, other):
     assert Index([Passage("o", other), Passage("w", wanted)]).search(query)[0].passage.file == "w"
+
+
+@pytest.mark.parametrize(
+    ("text", "english"),
+    [
+        ("Bremsenlieferung verspa\u0308tet.", False),
+        ("Die Bremsenlieferung kommt morgen.", False),
+        ("La livraison est en retard.", False),
+        ("Truck 12 delayed", True),
+        ("The café in Zürich is closed for the week.", True),
+    ],
+)
+def test_the_language_of_a_short_text(text, english):
+    assert Index([Passage("f", text)]).english == english
+
+
+def test_terms_cached_for_another_language_are_not_used(tmp_path):
+    cache, texts = Cache(tmp_path / "cache.db", print), ["Bremsenlieferung", "Lager"]
+    assert not BM25(texts, True, cache).scores("Bremse").any()
+    assert BM25(texts, False, cache).scores("Bremse")[0] > 0
 
 
 @given(

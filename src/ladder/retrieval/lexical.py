@@ -29,7 +29,7 @@ class BM25:
 
     def __init__(self, texts: Sequence[str], english: bool, cache: Cache) -> None:
         self.english, self.size = english, len(texts)
-        key, kept = digest(*texts), cache.load("bm25")
+        key, kept = digest(str(english), *texts), cache.load("bm25")
         if key not in kept:  # One changed file changes every weight, so this part is remade whole.
             cache.update("bm25", new := {key: self._build(texts)}, gone=kept)
             kept = new

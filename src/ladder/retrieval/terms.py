@@ -13,6 +13,9 @@ it its of on or that the their there these they this to was were what when where
 whose why will with"""
 COMMON = frozenset(_COMMON.split())
 ONLY_ENGLISH = COMMON - {"a", "an", "as", "at", "be", "do", "in", "on", "was", "will", "to", "has"}
+_FOREIGN = """der die das und ist nicht ein eine le la les est et une des el los las es una que il
+di che het een van niet och"""
+FOREIGN = frozenset(_FOREIGN.split())  # Common in other languages, and written with no accent.
 
 HAN = (
     "\u3040-\u30ff\u3400-\u9fff\uf900-\ufaff\uac00-\ud7af\U00020000-\U0002ffff"  # And kana, hangul.
@@ -34,10 +37,14 @@ def words(text: str) -> list[str]:
 
 
 def is_english(texts: Sequence[str]) -> bool:
-    sample = words(" ".join(texts[:: max(len(texts) // 200, 1)]))
-    if len(sample) < 40:
-        return all(word.isascii() for word in sample)
-    return sum(word in ONLY_ENGLISH for word in sample) > 0.07 * len(sample)
+    text = " ".join(texts[:: max(len(texts) // 200, 1)])
+    sample = words(text)
+    english = sum(word in ONLY_ENGLISH for word in sample)
+    if len(sample) >= 40:
+        return english > 0.07 * len(sample)
+    # Too short for a share to mean much, so weigh the signs. `words` has dropped the accents.
+    written = re.findall(r"\w+", unicodedata.normalize("NFC", text).lower())
+    return english >= sum(word in FOREIGN or not word.isascii() for word in written)
 
 
 def terms(text: str, english: bool = True) -> list[str]:
