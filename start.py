@@ -7,6 +7,7 @@ python start.py COMMAND [ARGS]  run any `ladder` command, such as `list` or `run
 
 import hashlib
 import os
+import shutil
 import subprocess
 import sys
 import venv
@@ -15,6 +16,7 @@ from pathlib import Path
 ROOT = Path(__file__).resolve().parent
 VENV = ROOT / ".venv"
 PYTHON = VENV / ("Scripts/python.exe" if os.name == "nt" else "bin/python")
+PIP = PYTHON.with_name("pip" + PYTHON.suffix)
 
 
 def install(name: str, *requirements: str) -> None:
@@ -27,6 +29,8 @@ def install(name: str, *requirements: str) -> None:
     if not PYTHON.exists():
         venv.create(VENV, symlinks=os.name != "nt")
     subprocess.run([PYTHON, "-m", "ensurepip"], check=True, stdout=subprocess.DEVNULL)
+    if not PIP.exists():  # ensurepip makes only `pip3`, and `pip` would then be the system's.
+        shutil.copy(PIP.with_stem("pip3"), PIP)
     pip = [PYTHON, "-m", "pip", "install", "--quiet", "--disable-pip-version-check"]
     subprocess.run([*pip, *requirements], check=True, cwd=ROOT, stdout=sys.stderr)
     stamp.touch()
