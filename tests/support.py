@@ -69,7 +69,8 @@ def error(status, message, **fields):
 class ScriptedModel(ThreadingHTTPServer):
     """Gives its scripted replies in order, and then the last one again.
 
-    A reply is text, a whole body, `(status, body)`, or a function from the request to one of those.
+    A reply is text, a whole body, `(status, body)`, `(status, body, headers)`, or a function from
+    the request to one of those.
     """
 
     daemon_threads = True
@@ -107,11 +108,12 @@ class _Handler(BaseHTTPRequestHandler):
         reply = server.replies.pop(0) if len(server.replies) > 1 else server.replies[0]
         reply = reply(request) if callable(reply) else reply
         reply = completion(reply) if isinstance(reply, str) else reply
-        status, body = reply if isinstance(reply, tuple) else (200, reply)
+        status, body, *headers = reply if isinstance(reply, tuple) else (200, reply)
         payload = (body if isinstance(body, str) else json.dumps(body)).encode()
         self.send_response(status)
         self.send_header("Content-Length", str(len(payload)))
-        self.send_header("Retry-After", "0")
+        for name, value in (headers[0] if headers else {"Retry-After": "0"}).items():
+            self.send_header(name, value)
         self.end_headers()
         self.wfile.write(payload)
 

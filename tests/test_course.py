@@ -13,7 +13,18 @@ from ladder.course.quotes import definitions
 
 HEADINGS = ["The question", "The new lines", "Real output", "Capabilities", "Where it breaks"]
 HEADINGS += ["Things to try", "Next"]
-LAYERS = ["errors", "text", "paths", "extras", "model", "run", "tools", "replies", "retrieval"]
+LAYERS = [
+    "errors",
+    "text",
+    "paths",
+    "extras",
+    "engine",
+    "model",
+    "run",
+    "tools",
+    "replies",
+    "retrieval",
+]
 LAYERS += ["agents", "service", "display", "course", "evaluation", "cli"]
 EACH = pytest.mark.parametrize("lesson", lessons(), ids=lambda lesson: lesson.number)
 

@@ -34,7 +34,7 @@ def test_a_local_server_needs_no_key(model, monkeypatch):
         (error(429, "Slow down", code="insufficient_quota"), "no credit", 1),
         (error(429, "You exceeded your quota"), "rate limit", 3),
         (error(404, "no such model"), "Check OPENAI_MODEL", 1),
-        (error(500, "error parsing tool call"), "another model.*error parsing tool call", 3),
+        (error(500, "out of memory"), "another model.*out of memory", 3),
         (error(200, "upstream overloaded"), "upstream overloaded", 1),
         ((200, "<html>Sign in</html>"), "not a chat completion", 1),
         ((200, ""), "an empty body", 1),

@@ -1,20 +1,10 @@
-"""`.env`, `ladder setup` and `ladder doctor`."""
-
-import hashlib
-import json
+"""`.env` and `ladder doctor`."""
 
 import pytest
 from support import KEY, ROOT, error, ladder, result, script
 
 from ladder.errors import UsageError
 from ladder.model.settings import DEFAULT_MODEL, load_settings, read_env_file
-
-
-@pytest.fixture
-def env(tmp_path, monkeypatch):
-    monkeypatch.setenv("LADDER_ENV_FILE", str(tmp_path / ".env"))
-    monkeypatch.delenv("OPENAI_MODEL")
-    return tmp_path / ".env"
 
 
 @pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "utf-16-le", "cp1252"])
@@ -63,47 +53,3 @@ def test_doctor_names_the_fix(model):
     done = ladder("doctor")
     assert done.returncode == 1 and "FAIL  endpoint    The key was refused" in done.stdout
     assert "ok    mcp" in done.stdout
-
-
-@pytest.fixture
-def ollama(model, monkeypatch):
-    def respond(request):
-        if model.paths[-1] == "/api/version":
-            return {"version": "0.24.0"}
-        progress = '{"status":"pulling","total":4,"completed":2}\n{"status":"success"}'
-        return "Hi" if model.paths[-1].startswith("/v1") else (200, progress)
-
-    model.says(respond)
-    monkeypatch.setenv("OLLAMA_HOST", model.url)
-    return model
-
-
-def test_setup_pulls_and_keeps_other_settings(ollama, env):
-    env.write_text("# mine\nOTHER=1\nOPENAI_MODEL=old")
-    done = ladder("setup")
-    assert done.returncode == 2 and "--yes" in done.stderr and "pulling: 50%" in done.stderr
-    assert env.read_text() == "# mine\nOTHER=1\nOPENAI_MODEL=old"
-    assert ladder("setup", "--yes").returncode == 0
-    assert env.read_text().startswith("# mine\nOTHER=1\n# OPENAI_MODEL=old\n")
-    assert read_env_file(env)["OPENAI_MODEL"] == "qwen3-4b-instruct"
-    assert read_env_file(env)["OPENAI_BASE_URL"] == f"{ollama.url}/v1"
-
-
-def test_setup_imports_a_folder(ollama, env, tmp_path):
-    (folder := tmp_path / "Tiny Model").mkdir()
-    assert "needs config.json" in ladder("setup", "--from", folder).stderr
-    (folder / "config.json").write_text("{}")
-    (folder / "tokenizer_config.json").write_text(json.dumps({"chat_template": "<|im_start|>"}))
-    (folder / "model.safetensors").write_bytes(b"weights")
-    assert ladder("setup", "--from", folder).returncode == 0
-    created = ollama.requests[ollama.paths.index("/api/create")]
-    assert (
-        created["files"]["model.safetensors"] == "sha256:" + hashlib.sha256(b"weights").hexdigest()
-    )
-    assert ".Tools" in created["template"] and created["parameters"]["num_ctx"] == 8192
-    assert read_env_file(env)["OPENAI_MODEL"] == "tiny-model"
-
-
-def test_setup_without_ollama_writes_nothing(env, dead_url):
-    done = ladder("setup", env={"OLLAMA_HOST": dead_url})
-    assert done.returncode == 1 and "ollama serve" in done.stderr and not env.exists()

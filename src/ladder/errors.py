@@ -1,5 +1,7 @@
 """Failures that are shown as one message, never as a traceback."""
 
+UNREADABLE_CALL = "unreadable_call"  # Our `finish_reason` when a server cannot parse a reply.
+
 
 class LadderError(Exception):
     """Something outside the program went wrong. The message names the cause and the fix."""

@@ -1,13 +1,18 @@
 """Optional dependencies, and the command that installs each."""
 
 import json
-from importlib.metadata import distribution
+import shutil
+import subprocess
+import sys
+from importlib import invalidate_caches
+from importlib.metadata import distribution, requires
 from importlib.util import find_spec
 
-from ladder.errors import UsageError
+from ladder.errors import LadderError, UsageError
 from ladder.paths import PACKAGED_COURSE
 
 EXTRAS = {
+    "engine": ("xllamacpp",),
     "notebooks": ("nbconvert", "jupytext", "ipykernel"),
     "embeddings": ("fastembed",),
     "langchain": ("langchain_core",),
@@ -31,3 +36,19 @@ def install_command(extra: str) -> str:
 def require(extra: str) -> None:
     if not installed(extra):
         raise UsageError(f"This needs the `{extra}` extra. Install it: {install_command(extra)}")
+
+
+def install(extra: str) -> None:
+    """Into this environment, from wheels alone: a learner may have no compiler."""
+    listed = (line.partition(";") for line in requires("agent-ladder") or [])
+    packages = [package.strip() for package, _, marker in listed if extra in marker]
+    installer = [sys.executable, "-m", "pip", "install"]
+    if not find_spec("pip") and (uv := shutil.which("uv")):
+        installer = [uv, "pip", "install", "--python", sys.executable]
+    command = [*installer, "--quiet", "--only-binary", ":all:", *packages]
+    if subprocess.call(command, stdout=sys.stderr):
+        raise LadderError(
+            f"Could not install {', '.join(packages)}; the cause is above. If there is no build "
+            "for this system, install Ollama and run `ladder setup` again."
+        )
+    invalidate_caches()

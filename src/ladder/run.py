@@ -8,7 +8,7 @@ from functools import cached_property
 from typing import TYPE_CHECKING, Any, Literal
 
 from ladder.errors import LadderError
-from ladder.model.access import Model
+from ladder.model.access import Model, Waiting, unseen
 from ladder.model.recordings import Exchange
 from ladder.text import as_text
 
@@ -66,13 +66,15 @@ class Run:
     model_calls: int = 0
     outcome: Outcome | None = None
     _last_event_at: float = field(default_factory=time.perf_counter, repr=False)
+    waiting: Waiting = field(default=unseen, repr=False)
 
     @cached_property
     def client(self) -> "OpenAI":
         """A real `openai` client. Replay, recording and provider differences sit beneath it."""
         from ladder.model.client import make_client  # `import openai` is slow: only when needed.
 
-        return make_client(self._model(), self._log_request, self._log_reply, self.notice)
+        model = self._model()
+        return make_client(model, self._log_request, self._log_reply, self.notice, self.waiting)
 
     @property
     def model(self) -> str:

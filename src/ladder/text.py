@@ -60,14 +60,16 @@ def read_text(path: Path) -> str:
         raise UsageError(f"Cannot read {path}: {error}. Save it as UTF-8.") from error
 
 
-def write_text(path: Path, text: str) -> None:
+def write_text(path: Path, text: str, private: bool = False) -> None:
     """Replace a file in one step, so that an interruption leaves the old one whole."""
     path = path.resolve()
     path.parent.mkdir(parents=True, exist_ok=True)
     with tempfile.TemporaryDirectory(dir=path.parent) as folder:
         draft = Path(folder) / path.name
         draft.write_text(text, encoding="utf-8", newline="\n")
-        if path.exists():
+        if private:
+            draft.chmod(0o600)
+        elif path.exists():
             draft.chmod(path.stat().st_mode)
         os.replace(draft, path)
 

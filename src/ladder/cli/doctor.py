@@ -1,4 +1,4 @@
-"""Check Python, packages, settings, the model's endpoint and an MCP round trip."""
+"""Check Python, packages, settings, the built-in engine, the model and an MCP round trip."""
 
 import re
 import sys
@@ -8,11 +8,12 @@ from importlib import metadata
 from ladder.course.options import Parser
 from ladder.course.runner import explain
 from ladder.display.terminal import say
+from ladder.display.waiting import waiting
 from ladder.errors import LadderError
-from ladder.extras import EXTRAS, install_command, installed
+from ladder.extras import EXTRAS, install_command, installed, require
 from ladder.model.access import GO_LIVE, live_model
 from ladder.model.recordings import recordings_of
-from ladder.model.settings import DEFAULT_MODEL, env_file, load_settings
+from ladder.model.settings import env_file, load_settings
 from ladder.paths import COURSE
 
 REINSTALL = "In the clone, run: pip install -r requirements.txt"
@@ -64,8 +65,19 @@ def settings() -> str:
     }
     lines = [f"{name}: {shown[name]} (from {source})" for name, source in found.sources.items()]
     if "OPENAI_MODEL" not in found.values:
-        lines.append(f"OPENAI_MODEL: not set; the default is {DEFAULT_MODEL}")
+        lines.append(f"OPENAI_MODEL: not set; the default is {found.model}")
     return "\n".join([f"{env_file()}{'' if env_file().is_file() else ' does not exist'}", *lines])
+
+
+def engine() -> str:
+    from ladder.cli.model import status
+
+    found = load_settings()
+    if found.builtin:
+        require("engine")
+    elif "LADDER_ENGINE" in found.values:
+        return f"not used, because OPENAI_BASE_URL is set\n{status()}"
+    return status()
 
 
 def endpoint() -> str:
@@ -73,7 +85,7 @@ def endpoint() -> str:
         return f"none is set, so lessons replay. {GO_LIVE}"
     model = live_model(found)
     hello = {"model": model.name, "messages": [{"role": "user", "content": "Reply with: ready"}]}
-    return f"{model.name} answered in {model.exchange(hello, say).seconds:.1f} s"
+    return f"{model.name} answered in {model.exchange(hello, say, waiting).seconds:.1f} s"
 
 
 def recordings() -> str:
@@ -93,7 +105,16 @@ def mcp() -> str:
     return "started a server over stdio and called its tool"
 
 
-CHECKS: list[Callable[[], str]] = [python, packages, extras, settings, recordings, endpoint, mcp]
+CHECKS: list[Callable[[], str]] = [
+    python,
+    packages,
+    extras,
+    settings,
+    recordings,
+    engine,
+    endpoint,
+    mcp,
+]
 
 
 def main(argv: list[str]) -> int:

@@ -8,6 +8,7 @@ from ladder.course.catalog import find_lesson
 from ladder.course.runner import NO_MODEL, Answerer, attempt
 from ladder.display.terminal import format_event, print_event
 from ladder.display.timeline import timeline
+from ladder.display.waiting import waiting
 from ladder.errors import LadderError
 from ladder.model.access import open_model
 from ladder.run import Outcome, Run
@@ -60,4 +61,5 @@ class Notebook:
         if not self.lesson.uses_model:
             return Run()
         # A named model is one whose recorded behaviour the text discusses.
-        return Run(open_model(self.lesson.stem, question, "replay" if model else "auto", model))
+        access = open_model(self.lesson.stem, question, "replay" if model else "auto", model)
+        return Run(access, waiting=waiting)

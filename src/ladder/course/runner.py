@@ -12,6 +12,7 @@ from ladder.course.catalog import Lesson
 from ladder.course.interrupts import listen, run_async
 from ladder.course.options import given_options, lesson_parser
 from ladder.display import terminal, timeline
+from ladder.display.waiting import waiting
 from ladder.errors import BadReply, GaveUp, LadderError, ToolFailure, UsageError
 from ladder.model.access import open_model
 from ladder.run import Event, Outcome, Run, gave_up
@@ -47,7 +48,7 @@ def command_line(
     terminal.set_up_streams()
     listen()
     as_json, trace, banner = "--json" in argv, None, NO_MODEL
-    run = Run()
+    run = Run(waiting=waiting)
     run.listener = lambda event: _display(run, event, as_json)
     try:
         flags = lesson_parser(answer, prog, lesson.doc).parse_intermixed_args(argv)

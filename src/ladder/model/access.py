@@ -3,7 +3,9 @@
 import datetime
 import time
 from collections.abc import Callable
+from contextlib import AbstractContextManager, nullcontext
 from dataclasses import dataclass, replace
+from functools import partial
 from typing import TYPE_CHECKING, Any, Literal
 
 from ladder.errors import LadderError, UsageError
@@ -21,10 +23,15 @@ if TYPE_CHECKING:
     from ladder.model.provider import Provider
 
 Mode = Literal["auto", "replay", "live", "record"]
+Waiting = Callable[[Callable[[], str]], AbstractContextManager[None]]  # Shows a model at work.
 GO_LIVE = (
     "To go live, run `ladder setup` for a local model, or set OPENAI_API_KEY or "
     "OPENAI_BASE_URL in .env (see .env.example)."
 )
+
+
+def unseen(activity: Callable[[], str]) -> AbstractContextManager[None]:
+    return nullcontext()
 
 
 class NotRecorded(LadderError):
@@ -47,14 +54,18 @@ class Model:
     def source(self) -> str:
         return "live" if self.provider else "replay"
 
-    def exchange(self, request: dict[str, Any], notice: Callable[[str], None]) -> Exchange:
+    def exchange(
+        self, request: dict[str, Any], notice: Callable[[str], None], waiting: Waiting = unseen
+    ) -> Exchange:
         if self.recording and self.reuse and (found := self.recording.find(request)):
             return found
         if self.provider is None:
             raise NotRecorded(self._explain_miss())
-        started = time.perf_counter()
-        response = self.provider.complete(request, notice)
-        seconds = round(time.perf_counter() - started, 2)
+        with waiting(partial(self.provider.activity, request["model"])):
+            self.provider.prepare(request["model"], notice)
+            started = time.perf_counter()
+            response = self.provider.complete(request, notice)
+            seconds = round(time.perf_counter() - started, 2)
         engine = self.provider.engine(response) if self.recording else ""
         today = datetime.date.today().isoformat()
         exchange = Exchange(
@@ -107,9 +118,14 @@ def live_model(settings: Settings, name: str | None = None) -> Model:
 
     if not settings.live:
         raise UsageError(f"No model is set up. {GO_LIVE}")
-    provider, name = Provider(settings), name or settings.model
+    name = name or settings.model
+    if settings.builtin:
+        from ladder.model.builtin import BuiltinProvider
+
+        engine = BuiltinProvider(settings)
+        return Model(engine.find(name).name, f"Live: {name} on the built-in engine.", engine)
     key = f" (key from {settings.sources['OPENAI_API_KEY']})" if settings.key else ""
-    return Model(name, f"Live: {name} at {settings.host}{key}.", provider)
+    return Model(name, f"Live: {name} at {settings.host}{key}.", Provider(settings))
 
 
 def replay_model(recording: Recording, question: str = "") -> Model:

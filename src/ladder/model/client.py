@@ -8,8 +8,8 @@ from typing import Any
 import httpx2
 from openai import OpenAI
 
-from ladder.errors import UsageError
-from ladder.model.access import Model
+from ladder.errors import UNREADABLE_CALL, UsageError
+from ladder.model.access import Model, Waiting, unseen
 from ladder.model.recordings import Exchange
 from ladder.text import as_text, well_formed
 
@@ -19,6 +19,7 @@ def make_client(
     on_request: Callable[[dict[str, Any]], None],
     on_reply: Callable[[Exchange], None],
     notice: Callable[[str], None],
+    waiting: Waiting = unseen,
 ) -> OpenAI:
     def handle(request: httpx2.Request) -> httpx2.Response:
         body = json.loads(request.read()) if request.url.path.endswith("/completions") else {}
@@ -28,7 +29,7 @@ def make_client(
                 "endpoints, make your own with openai.OpenAI()."
             )
         on_request(body)
-        exchange = model.exchange(body, notice)
+        exchange = model.exchange(body, notice, waiting)
         response = standardise(exchange.response, turn=len(body["messages"]))
         on_reply(replace(exchange, response=response))
         return httpx2.Response(200, json=response)
@@ -44,6 +45,9 @@ def make_client(
 
 def standardise(response: dict[str, Any], turn: int) -> dict[str, Any]:
     """A copy in OpenAI's shape. Fields that we do not know stay: Gemini needs its own back."""
+    if "choices" not in response:  # The model replied, but the server could not read its call.
+        choice = {"index": 0, "finish_reason": UNREADABLE_CALL, "message": {"content": None}}
+        response = response | {"choices": [choice]}
     text = well_formed(json.dumps(response, ensure_ascii=False))
     copy: dict[str, Any] = json.loads(text, parse_constant=str)
     message = copy["choices"][0]["message"]

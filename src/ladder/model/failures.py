@@ -1,12 +1,25 @@
 """Turn whatever a model server sent instead of a completion into a cause and a fix."""
 
+import math
+import re
+import time
+from collections.abc import Mapping
+from contextlib import suppress
 from dataclasses import dataclass
+from email.utils import parsedate_to_datetime
 from typing import Any
 
 from ladder.model.settings import Settings
 from ladder.text import as_text, shorten
 
 SHORTEST_SECRET = 12  # Local servers take placeholder keys such as "ollama", which replies may say.
+BROKEN_OFF = ("error", "abort", "network_error", "insufficient_system_resource")  # finish_reason
+# How Ollama, llama.cpp and Groq say that their own parser could not read the model's tool call.
+PARSER_FAILED = re.compile(
+    r"pars\w* (?:the )?tool.call|tool.call parsing|xml syntax error|failed to parse (?:xml|input)"
+    r"|expected element type|does not match the expected \S* ?format|tool_use_failed",
+    re.IGNORECASE,
+)
 
 
 def redact(text: str, key: str, shortest: int = SHORTEST_SECRET) -> str:
@@ -17,9 +30,21 @@ def is_completion(reply: Any) -> bool:
     """Servers answer 200 with an error, a web page or nothing, so look before indexing."""
     try:
         calls = reply["choices"][0]["message"].get("tool_calls") or []
-        return all(isinstance(call["function"]["name"], str) for call in calls)
+        named = all(isinstance(call["function"]["name"], str) for call in calls)
     except (TypeError, LookupError, AttributeError):
         return False
+    return named and not _broken_off(reply)
+
+
+def _broken_off(reply: Any) -> Any:
+    """The error that ended a reply partway, if one did."""
+    with suppress(TypeError, LookupError, AttributeError):
+        choice = reply["choices"][0]
+        if error := choice.get("error") or reply.get("error"):
+            return error
+        if choice["finish_reason"] in BROKEN_OFF:
+            return f"finish_reason: {choice['finish_reason']}"
+    return None
 
 
 @dataclass(frozen=True)
@@ -28,16 +53,25 @@ class Failure:
     message: str
     code: str = ""
     parameter: str = ""
+    wait: float | None = None  # The seconds that the server asks us to wait.
+    partway: bool = False
 
     @classmethod
-    def of(cls, status: int, reply: Any, text: str) -> "Failure":
+    def of(cls, status: int, reply: Any, text: str, headers: Mapping[str, str]) -> "Failure":
         if isinstance(reply, list) and reply:  # Gemini wraps its error in a list.
             reply = reply[0]
-        error = reply.get("error") if isinstance(reply, dict) else None
+        partway = _broken_off(reply)
+        error = partway or (reply.get("error") if isinstance(reply, dict) else None)
         if not isinstance(error, dict):
-            return cls(status, as_text(error or text.strip() or "an empty body"))
-        code = f"{error.get('code')} {error.get('type')}"
-        return cls(status, as_text(error.get("message") or error), code, error.get("param") or "")
+            error = {"message": error or text.strip() or "an empty body"}
+        return cls(
+            status,
+            as_text(error.get("message") or error),
+            f"{error.get('code')} {error.get('type')}",
+            as_text(error.get("param") or ""),
+            _asked_wait(headers, error.get("details")),
+            bool(partway),
+        )
 
     @property
     def no_credit(self) -> bool:
@@ -48,20 +82,38 @@ class Failure:
         """Might the same request work in a moment?"""
         return (self.status in (408, 409, 429) or self.status >= 500) and not self.no_credit
 
+    @property
+    def unreadable_call(self) -> bool:
+        """Then the model is at fault and not the server, so the same request would fail again."""
+        words = f"{self.code} {self.message}"
+        return self.status in (400, 500) and bool(PARSER_FAILED.search(words))
+
     def explain(self, settings: Settings, model: str) -> str:
         said = shorten(" ".join(redact(self.message, settings.key, shortest=4).split()), 300)
-        return f"{self._advice(settings, model)} {settings.host} said ({self.status}): {said}"
+        server = "The engine" if settings.builtin else settings.host
+        return f"{self._advice(settings, model)} {server} said ({self.status}): {said}"
 
     def _advice(self, settings: Settings, model: str) -> str:
         if self.no_credit:
             return "The account has no credit left. Add some, or add --replay."
+        if self.partway:
+            return "The provider failed partway through the reply, which was not used. Try again."
+        if self.status == 429:
+            when = f"{math.ceil(self.wait):,} s" if self.wait else "a while"
+            return f"The rate limit was reached. Wait {when}, then try again."
         if self.status in (401, 403) or "api key" in self.message.lower():
             if not settings.key:
                 return "The server wants a key. Set OPENAI_API_KEY in .env."
             source = settings.sources["OPENAI_API_KEY"]
             return f"The key was refused. Correct OPENAI_API_KEY (it came from {source})."
-        if self.status == 429:
-            return "The rate limit was reached, and retries did not help. Wait, then try again."
+        if "v1/responses" in self.message:
+            return (
+                f"{model} cannot do this through Chat Completions, the API that the course uses. "
+                "Choose another OPENAI_MODEL. If it only refuses tools, `ladder agent --protocol "
+                "json` needs none."
+            )
+        if "exceed_context_size" in self.code or "context_length_exceeded" in self.code:
+            return "The request does not fit the model's context. Send less text, or fewer tools."
         if self.status == 404:
             return (
                 f"Model {model} was not found. Check OPENAI_MODEL, and that OPENAI_BASE_URL "
@@ -72,3 +124,17 @@ class Failure:
         if self.status >= 400:
             return "The server refused the request. Try another model."
         return "The reply is not a chat completion. Check OPENAI_BASE_URL and OPENAI_MODEL."
+
+
+def _asked_wait(headers: Mapping[str, str], details: Any) -> float | None:
+    """From the most exact place that states it. Gemini's is among the error's details."""
+    stated = [(headers.get("retry-after-ms"), 1000)]
+    if isinstance(details, list):
+        stated += [(item.get("retryDelay"), 1) for item in details if isinstance(item, dict)]
+    for value, per_second in [*stated, (headers.get("retry-after"), 1)]:
+        if number := re.fullmatch(r"(\d{1,12}(?:\.\d+)?)s?", str(value)):
+            return float(number[1]) / per_second
+    with suppress(ValueError, OverflowError):
+        date = parsedate_to_datetime(headers.get("retry-after", ""))
+        return max(date.timestamp() - time.time(), 0)
+    return None

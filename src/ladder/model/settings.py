@@ -8,6 +8,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from urllib.parse import urlsplit
 
+from dotenv.main import resolve_variables
 from dotenv.parser import parse_stream
 
 from ladder.errors import UsageError
@@ -15,11 +16,14 @@ from ladder.paths import COURSE, PACKAGED_COURSE
 from ladder.text import read_text, write_text
 
 DEFAULT_MODEL = "gpt-6-luna"
+DEFAULT_LOCAL_MODEL = "smollm3-3b"
 DEFAULT_URL = "https://api.openai.com/v1"
 NAMES = (
     "OPENAI_API_KEY",
     "OPENAI_BASE_URL",
     "OPENAI_MODEL",
+    "LADDER_ENGINE",
+    "LADDER_IDLE",
     "LADDER_TIMEOUT",
     "LADDER_MCP_TIMEOUT",
     "LADDER_TOKEN",
@@ -40,12 +44,18 @@ class Settings:
         return self.values.get("OPENAI_BASE_URL", DEFAULT_URL).rstrip("/")
 
     @property
+    def builtin(self) -> bool:
+        """A base URL wins over the built-in engine. A key alone does not: many shells hold one."""
+        return "LADDER_ENGINE" in self.values and "OPENAI_BASE_URL" not in self.values
+
+    @property
     def model(self) -> str:
-        return self.values.get("OPENAI_MODEL", DEFAULT_MODEL)
+        default = DEFAULT_LOCAL_MODEL if self.builtin else DEFAULT_MODEL
+        return self.values.get("OPENAI_MODEL", default)
 
     @property
     def live(self) -> bool:
-        return "OPENAI_API_KEY" in self.values or "OPENAI_BASE_URL" in self.values
+        return self.builtin or "OPENAI_API_KEY" in self.values or "OPENAI_BASE_URL" in self.values
 
     @property
     def host(self) -> str:
@@ -63,6 +73,13 @@ class Settings:
 
     def check(self) -> None:
         """Refuse values that could not work. No message repeats one: it might be a key."""
+        if self.builtin:
+            if self.values["LADDER_ENGINE"].lower() != "builtin":
+                raise UsageError(
+                    f"LADDER_ENGINE (from {self.sources['LADDER_ENGINE']}) can only be `builtin`. "
+                    "For Ollama or any other server, set OPENAI_BASE_URL instead."
+                )
+            return
         if not (self.key.isascii() and self.key.isprintable()) or " " in self.key:
             raise UsageError(
                 f"OPENAI_API_KEY (from {self.sources['OPENAI_API_KEY']}) holds a space or an "
@@ -91,15 +108,16 @@ def env_file() -> Path:
 def read_env_file(path: Path) -> dict[str, str]:
     if not path.is_file():
         return {}
-    values = {}
+    pairs = []
     for line in parse_stream(io.StringIO(read_text(path))):
         if line.error or (line.key and line.value is None):
             text = line.original.string  # It starts with any blank lines before it.
             number = line.original.line + text[: -len(text.lstrip())].count("\n")
             raise UsageError(f"Line {number} of {path} is not NAME=value. See .env.example.")
         if line.key and line.value is not None:
-            values[line.key] = line.value.strip()
-    return values
+            pairs.append((line.key, line.value))
+    expanded = resolve_variables(pairs, override=False)  # In ${NAME} too, the shell wins.
+    return {name: (value or "").strip() for name, value in expanded.items()}
 
 
 def load_settings() -> Settings:
@@ -116,13 +134,13 @@ def load_settings() -> Settings:
 
 
 def update_env_file(path: Path, changes: dict[str, str]) -> None:
-    """Set these names. Every other line stays, and a replaced value stays as a comment."""
+    """Set these names, or with "" unset them. Other lines stay, and old values as comments."""
     text = read_text(path) if path.is_file() else ""
     current = read_env_file(path)
-    wanted = {name: value for name, value in changes.items() if current.get(name) != value}
+    wanted = {name: value for name, value in changes.items() if current.get(name, "") != value}
     kept = []
     for line in parse_stream(io.StringIO(text)):
         original = line.original.string
         kept.append(re.sub(r"(?m)^(?=.*\S)", "# ", original) if line.key in wanted else original)
-    lines = "".join(kept).splitlines() + [f"{name}={value}" for name, value in wanted.items()]
-    write_text(path, "\n".join(lines) + "\n")
+    added = [f"{name}={value}" for name, value in wanted.items() if value]
+    write_text(path, "\n".join("".join(kept).splitlines() + added) + "\n")

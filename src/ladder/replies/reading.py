@@ -6,7 +6,8 @@ from contextlib import suppress
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 
-from ladder.errors import BadReply
+from ladder.errors import UNREADABLE_CALL, BadReply
+from ladder.text import shorten
 from ladder.tools.arguments import read_number
 from ladder.tools.tool import Call
 
@@ -41,6 +42,9 @@ def require_finished(response: "ChatCompletion") -> None:
         raise BadReply("The output is truncated at the token limit. Reply more briefly.")
     if response.choices[0].finish_reason == "content_filter":
         raise BadReply("The provider's content filter cut the reply off.")
+    if str(response.choices[0].finish_reason) == UNREADABLE_CALL:
+        cause = shorten((response.model_extra or {})["error"], 300)
+        raise BadReply(f"The server could not read the tool call ({cause}). Mind its syntax.")
 
 
 def text_of(response: "ChatCompletion") -> str:

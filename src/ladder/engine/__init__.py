@@ -1,0 +1,1 @@
+"""The built-in engine: getting a model as a GGUF file, and serving it with llama.cpp."""

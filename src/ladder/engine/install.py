@@ -1,0 +1,118 @@
+"""Put a model in the store. All work is done in a draft folder, which no lesson looks in."""
+
+import os
+import shutil
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+import filelock
+import psutil
+
+from ladder.engine import control
+from ladder.engine.sources import Source, choose_template, make_gguf
+from ladder.engine.store import LocalModel, Progress, home
+from ladder.errors import LadderError
+
+CONTEXT_MEMORY = 1_500_000_000  # Beside the weights: the context, saved prompts and the program.
+CONTAINER_LIMIT = Path("/sys/fs/cgroup/memory.max")
+
+
+def size_text(size: float) -> str:
+    return f"{size / 1e9:.1f} GB" if size >= 1e9 else f"{size / 1e6:.0f} MB"
+
+
+@dataclass(frozen=True)
+class Needs:
+    """In bytes, each beside what this machine has."""
+
+    download: int
+    disk: int
+    disk_free: int
+    memory: int
+    memory_total: int
+
+    def check_disk(self) -> None:
+        if self.disk > self.disk_free:
+            raise LadderError(
+                f"This needs {size_text(self.disk)} of disk, and {home()} has "
+                f"{size_text(self.disk_free)} free. Free some, or set LADDER_MODELS in your shell "
+                "to a folder on another disk."
+            )
+
+    def check_memory(self) -> None:
+        if self.memory > self.memory_total:
+            raise LadderError(
+                f"This model needs {size_text(self.memory)} of memory, and this machine has "
+                f"{size_text(self.memory_total)}. Choose a smaller one, such as "
+                "--from HuggingFaceTB/SmolLM2-360M-Instruct."
+            )
+
+
+@dataclass(frozen=True)
+class Draft:
+    folder: Path
+
+    @property
+    def downloads(self) -> Path:
+        return self.folder / "downloads"
+
+    @property
+    def gguf(self) -> Path:
+        return self.folder / "model.gguf"
+
+    def needs(self, source: Source) -> Needs:
+        download = sum(file.size - file.fetched(self.downloads) for file in source.downloads)
+        written = source.size if source.converts or not source.downloads else 0
+        memory = psutil.virtual_memory().total
+        with suppress(OSError, ValueError):
+            memory = min(memory, int(CONTAINER_LIMIT.read_text()))
+        free = shutil.disk_usage(self.folder).free
+        return Needs(download, download + written, free, source.size + CONTEXT_MEMORY, memory)
+
+    def build(self, source: Source, origin: str, progress: Progress) -> LocalModel:
+        made = make_gguf(source, self.gguf, progress)
+        progress("checking the file", 0, 0)
+        model = LocalModel(self.folder, origin, choose_template(made))
+        if made.is_relative_to(self.folder):
+            os.replace(made, self.gguf)
+        else:  # The user's own file may move or change.
+            progress("copying", 0, 0)
+            shutil.copyfile(made, self.gguf)
+        model.save()
+        return model
+
+    def discard(self) -> None:
+        shutil.rmtree(self.folder)
+
+
+@contextmanager
+def drafting(name: str) -> Iterator[Draft]:
+    """What an interrupted set-up has downloaded is still there."""
+    draft = Draft(home() / ".unfinished" / name)
+    draft.folder.parent.mkdir(parents=True, exist_ok=True)
+    lock = filelock.FileLock(draft.folder.with_name(f"{name}.lock"))
+    try:
+        lock.acquire(blocking=False)
+    except filelock.Timeout:
+        raise LadderError(f"Another `ladder setup` is preparing {name}. Let it finish.") from None
+    try:
+        draft.folder.mkdir(exist_ok=True)
+        control.stop(draft.folder)
+        draft.gguf.unlink(missing_ok=True)
+        yield draft
+    finally:
+        lock.release()
+
+
+def adopt(draft: LocalModel) -> None:
+    """Move a finished model to where lessons find it, in place of any of the same name."""
+    model = replace(draft, folder=home() / draft.name)
+    model.folder.mkdir(exist_ok=True)
+    with control.lock(model.folder):
+        control.stop(model.folder)
+        with draft.gguf.open("rb+") as file:
+            os.fsync(file.fileno())
+        os.replace(draft.gguf, model.gguf)
+        model.save()

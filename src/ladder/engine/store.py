@@ -1,0 +1,71 @@
+"""The models on this machine. Each has a folder, and counts only once its model.json is there."""
+
+import json
+import os
+from collections.abc import Callable
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Literal
+
+from platformdirs import user_data_path
+
+from ladder.errors import LadderError, UsageError
+from ladder.text import read_text, write_text
+
+FORMAT = 1
+CONTEXT_TOKENS = 8192
+
+Progress = Callable[[str, int, int], None]  # What is happening, how much is done, and of how much.
+Template = Literal["own", "chatml", "smollm3"]  # The one in the file, or one of the course's two.
+
+
+def home() -> Path:
+    chosen = os.environ.get("LADDER_MODELS") or user_data_path("agent-ladder") / "models"
+    return Path(chosen).expanduser().resolve()
+
+
+@dataclass(frozen=True)
+class LocalModel:
+    folder: Path
+    origin: str
+    template: Template
+
+    @property
+    def name(self) -> str:
+        return self.folder.name
+
+    @property
+    def gguf(self) -> Path:
+        return self.folder / "model.gguf"
+
+    @classmethod
+    def read(cls, folder: Path) -> "LocalModel":
+        path = folder / "model.json"
+        try:
+            stored = json.loads(read_text(path))
+            if stored["format"] != FORMAT:
+                raise LadderError(f"{path} is from a later agent-ladder. Upgrade this one.")
+            return cls(folder, stored["origin"], stored["template"])
+        except (ValueError, TypeError, KeyError) as error:
+            raise LadderError(
+                f"{path} is damaged. Delete its folder, and run `ladder setup` again."
+            ) from error
+
+    def save(self) -> None:
+        stored = {"format": FORMAT, "origin": self.origin, "template": self.template}
+        write_text(self.folder / "model.json", json.dumps(stored) + "\n")
+
+
+def installed_names() -> list[str]:
+    folders = (path.parent for path in home().glob("*/model.json"))
+    return sorted(folder.name for folder in folders if (folder / "model.gguf").is_file())
+
+
+def find_model(name: str) -> LocalModel:
+    if name not in (names := installed_names()):
+        raise UsageError(
+            f"The built-in engine has no model {name} (it has: {', '.join(names) or 'none'}). "
+            "Run `ladder setup`, or correct OPENAI_MODEL. For a hosted model, remove "
+            "LADDER_ENGINE from .env; for recordings, add --replay."
+        )
+    return LocalModel.read(home() / name)

@@ -1,0 +1,60 @@
+"""The built-in engine as a provider. A request that finds no server running starts one."""
+
+from collections.abc import Callable
+from importlib.metadata import version
+from typing import Any
+
+import httpx2
+
+from ladder.engine import control
+from ladder.engine.store import LocalModel, find_model
+from ladder.errors import LadderError
+from ladder.model.provider import Provider
+from ladder.model.settings import Settings
+
+
+class BuiltinProvider(Provider):
+    def __init__(self, settings: Settings, find: Callable[[str], LocalModel] = find_model) -> None:
+        super().__init__(settings)
+        self.find = find
+        self.idle = settings.seconds("LADDER_IDLE", control.IDLE_SECONDS)
+
+    def prepare(self, model: str, notice: Callable[[str], None]) -> None:
+        control.ensure(self.find(model), self.idle, notice)
+
+    def activity(self, model: str) -> str:
+        try:
+            server = control.running(self.find(model).folder)
+            if not (server and server.url):
+                return "loading the model"
+            slots = self.http.get(f"{server.url}/slots", headers=_bearer(server), timeout=1).json()
+            (slot,) = (slot for slot in slots if slot["is_processing"])
+            if written := slot["next_token"][0]["n_decoded"]:
+                return f"writing, {written:,} tokens so far"
+            return f"reading the prompt, {slot['n_prompt_tokens_processed']:,} new tokens so far"
+        except (LadderError, httpx2.HTTPError, ValueError, TypeError, LookupError):
+            return super().activity(model)
+
+    def engine(self, reply: dict[str, Any]) -> str:
+        return f"llama.cpp, in xllamacpp {version('xllamacpp')}"
+
+    def _post(self, body: dict[str, Any], notice: Callable[[str], None]) -> httpx2.Response:
+        """Twice at most: the server may be killed, or end for idleness, just as it is asked."""
+        model = self.find(body["model"])
+        for _ in range(2):
+            server = control.ensure(model, self.idle, notice)
+            url = f"{server.url}/v1/chat/completions"
+            try:
+                return self.http.post(url, json=body, headers=_bearer(server))
+            except httpx2.ReadTimeout as error:
+                raise LadderError(
+                    f"{model.name} timed out: no reply in {self.timeout:g} s. Raise "
+                    "LADDER_TIMEOUT, or if the engine is stuck, run `ladder model stop`."
+                ) from error
+            except httpx2.HTTPError:
+                server.ends_within(control.ENDING_SECONDS)
+        raise LadderError(f"The engine broke off twice. {control.diagnosis(model.folder)}")
+
+
+def _bearer(server: control.Server) -> dict[str, str]:
+    return {"Authorization": f"Bearer {server.token}"}
