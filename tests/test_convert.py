@@ -61,6 +61,7 @@ def test_a_template_is_replaced_only_where_ours_is_better(tmp_path, architecture
     [
         (tiny.files(model_type="gemma3"), "architecture gemma3"),
         (tiny.files(rope_scaling={"rope_type": "llama3"}), "llama3 rope scaling"),
+        (tiny.files(mlp_bias=True), "with biases"),
         (tiny.files(quantization_config={"bits": 4}), "quantised already"),
         ({"config.json": b'{"model_type": "llama"}'}, "without num_hidden_layers"),
         ({"config.json": b"[1"}, "not a JSON object"),

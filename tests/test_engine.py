@@ -57,8 +57,7 @@ def greet(**changes):
 
 
 def post(server, path, **body):
-    headers = {"Authorization": f"Bearer {server.token}"}
-    return httpx2.post(server.url + path, json=body, headers=headers, trust_env=False).json()
+    return httpx2.post(server.url + path, json=body, headers=server.headers, trust_env=False).json()
 
 
 def test_which_setting_wins(installed, monkeypatch, dead_url):
@@ -224,6 +223,19 @@ def test_serving_others(folder, monkeypatch):
     for flags, same in (([], True), (["--new-token"], False)):
         with serving("-m", "ladder", "model", "serve", "--port", "0", *flags) as room:
             assert (settings["OPENAI_API_KEY"] in room.stdout.readline()) == same
+
+
+def test_a_restarted_room_keeps_its_port(folder):
+    serve = ["-m", "ladder", "model", "serve", "--port"]
+    with serving(*serve, 0) as old, serving(*serve, httpx2.URL(old.url).port) as new:
+        assert new.url == old.url and old.wait(60) is not None
+
+
+@pytest.mark.skipif(not psutil.LINUX, reason="other systems store when a process began")
+def test_a_server_is_still_known_after_the_clock_is_set(bystander, monkeypatch):
+    server, later = control.Server.of(bystander.pid, "token"), psutil.boot_time() + 3600
+    monkeypatch.setattr(psutil._psplatform, "boot_time", lambda: later)
+    assert server.process()
 
 
 def test_a_taken_port_gives_way_unless_it_was_asked_for(monkeypatch):

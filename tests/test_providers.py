@@ -38,10 +38,13 @@ def waits(monkeypatch):
     return asked
 
 
-def test_reasoning_is_turned_off_when_the_server_asks(model):
+@pytest.mark.parametrize(
+    "refusal", [WANTS_NONE, error(400, "reasoning_effort must be 'none' with function tools")]
+)
+def test_reasoning_is_turned_off_when_the_server_asks(model, refusal):
     def respond(request):
         if request.get("reasoning_effort") != "none":
-            return WANTS_NONE
+            return refusal
         return "It is 8." if request["messages"][-1]["role"] == "tool" else ADD
 
     model.says(respond)
@@ -80,6 +83,15 @@ def test_a_rate_limit_is_waited_out_as_told(model, waits, headers, details, seco
     model.says((429, [{"error": {"message": "Quota", "details": details}}], headers), SUM)
     report = ask("01b")
     assert (report["answer"], waits) == (8, [seconds]) and f"in {seconds} s" in notices(report)
+
+
+@pytest.mark.parametrize(
+    ("words", "seconds"),
+    [("Please try again in 20s.", 20), ("Retry after 3 seconds", 3), ("Try again in 250ms", 0.25)],
+)
+def test_a_wait_that_only_the_message_states(model, waits, words, seconds):
+    model.says((*error(429, words), {}), SUM)
+    assert (ask("01b")["answer"], waits) == (8, [seconds])
 
 
 @pytest.mark.parametrize("when", ["86400", formatdate(time.time() + 90_000, usegmt=True)], ids=len)
@@ -137,6 +149,7 @@ def test_a_reply_that_broke_off_is_an_error(model, ending, words):
         error(500, "error parsing tool call: raw='{\"temperature\": 1]', err=invalid character"),
         (500, {"error": "XML syntax error on line 4: unexpected EOF"}),
         error(400, "Failed to call a function.", code="tool_use_failed"),
+        error(400, "Failed to generate JSON.", code="json_validate_failed"),
     ],
 )
 def test_a_call_that_the_server_cannot_parse_is_a_bad_reply(model, failure):

@@ -53,9 +53,7 @@ def test_from_hugging_face_to_a_schema_bound_call(env, monkeypatch, tmp_path):
     server = control.running(store.find_model(run.model).folder)
     url = f"https://huggingface.co/{ORIGIN}/resolve/main/tokenizer.json"
     own = Tokenizer.from_str(httpx2.get(url, follow_redirects=True, timeout=120).text)
-    with httpx2.Client(
-        headers={"Authorization": f"Bearer {server.token}"}, trust_env=False
-    ) as http:
+    with httpx2.Client(headers=server.headers, trust_env=False) as http:
         for text in TEXTS:
             ids = http.post(f"{server.url}/tokenize", json={"content": text, "add_special": True})
             assert ids.json()["tokens"] == own.encode(text).ids, text

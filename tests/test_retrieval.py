@@ -114,7 +114,8 @@ def test_other_languages(query, wanted, other):
     ("text", "english"),
     [
         ("Bremsenlieferung verspa\u0308tet.", False),
-        ("Die Bremsenlieferung kommt morgen.", False),
+        ("Die Bremsenlieferung kommt nicht.", False),
+        ("Van 12 delivers parcels", True),
         ("La livraison est en retard.", False),
         ("Truck 12 delayed", True),
         ("The café in Zürich is closed for the week.", True),

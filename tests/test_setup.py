@@ -64,7 +64,7 @@ def test_the_publishers_gguf_is_preferred_where_it_can_be_fetched(hub):
     hub.repos["HuggingFaceTB/SmolLM3-3B"] = tiny.files()
     hub.repos["ggml-org/SmolLM3-3B-GGUF"] = {"a-f16.gguf": b"GGUF", "b-Q4_K_M.gguf": b"GGUF"}
     hub.sizes["b-Q4_K_M.gguf"] = 7_000_000
-    assert "7 MB from ggml-org/SmolLM3-3B-GGUF (GGUF)" in ladder("setup").stdout
+    assert "7 MB from ggml-org/SmolLM3-3B-GGUF (b-Q4_K_M.gguf)" in ladder("setup").stdout
     hub.gated.add("ggml-org/SmolLM3-3B-GGUF")
     assert "from HuggingFaceTB/SmolLM3-3B (safetensors" in ladder("setup").stdout
 
@@ -112,6 +112,7 @@ def test_ctrl_c_loses_nothing_and_installs_nothing(hub, ollama, env):
     process.send_signal(signal.SIGINT)
     assert process.wait(60) == 130 and not env.exists() and "/api/create" not in ollama.paths
     released.set()
+    assert store.installed_names() == []
     hub.send = whole
     assert ladder("setup", "--from", "lab/Tiny").returncode == 0
     assert starts(hub)[0] == 0 and 20_000 < starts(hub)[1] <= 50_000
@@ -145,6 +146,32 @@ def test_from_a_name_to_a_live_lesson(hub, env):
     assert ladder("run", "01b").stdout.startswith("Live: tiny on the built-in engine.")
     hub.fetched.clear()
     assert "installed already" in ladder("setup", "--from", "lab/Tiny").stdout and not hub.fetched
+
+
+def test_a_downloaded_gguf_outlasts_a_failure(hub, ollama, tiny_gguf):
+    hub.repos["lab/Tiny-GGUF"] = {"t-Q8_0.gguf": tiny_gguf.read_bytes(), "t-IQ1.gguf": b"GGUF"}
+    working = ollama.replies[0]
+    ollama.says(lambda asked: (500, "full") if "blobs" in ollama.paths[-1] else working(asked))
+    assert ladder("setup", "--from", "lab/Tiny").returncode == 1
+    ollama.says(working)
+    assert ladder("setup", "--from", "lab/Tiny").returncode == 0
+    assert hub.fetched == [("t-Q8_0.gguf", 0)]
+
+
+def test_a_published_gguf_is_installed_as_it_is(hub, tiny_gguf):
+    need_extra("engine")
+    hub.repos["lab/Tiny-GGUF"] = {"t-Q8_0.gguf": tiny_gguf.read_bytes()}
+    assert ladder("setup", "--from", "lab/Tiny-GGUF", "--yes").returncode == 0
+    assert store.find_model("tiny").gguf.read_bytes() == tiny_gguf.read_bytes()
+
+
+def test_what_is_left_of_a_set_up_is_named_and_kept_from_other_models():
+    with pytest.raises(KeyboardInterrupt), install.drafting("a/Model", "mine") as draft:
+        (draft.folder / WEIGHTS).write_bytes(bytes(3_000_000))
+        raise KeyboardInterrupt
+    with install.drafting("b/Model", "mine") as other:
+        assert not (other.folder / WEIGHTS).exists()
+    assert "Unfinished set-ups hold 3 MB" in ladder("model", "status").stdout
 
 
 def test_a_model_that_does_not_load_replaces_nothing(tiny_gguf, env, tmp_path):

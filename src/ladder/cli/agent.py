@@ -28,6 +28,7 @@ from ladder.tools.tool import Call
 from ladder.tools.toolbox import open_tools
 
 MATH_TOOLS = {function.__name__ for function in BASIC}  # With these, our example plans apply.
+LOCAL_SECONDS = 3600  # The default --max-seconds for a model on this machine.
 
 
 def answer(
@@ -38,7 +39,7 @@ def answer(
     config: Annotated[Path | None, "a JSON file of mcpServers"] = None,
     protocol: Annotated[ProtocolName, "how the model words its calls"] = "native",
     max_steps: Annotated[int, "iterations for one question"] = Limits.steps,
-    max_seconds: Annotated[int, "time for one question"] = int(Limits.seconds),
+    max_seconds: Annotated[int, "time for one question"] = 0,
     max_context: Annotated[int, "characters in one request"] = Limits.characters,
     chat: Annotated[bool, "keep the conversation going"] = False,
     yes: Annotated[bool, "run destructive tools without asking"] = False,
@@ -47,6 +48,9 @@ def answer(
     servers = [*named.values(), *map(parse_server, server)]
     if not servers and not config:
         servers = [python_server(COURSE / "demos" / "10_math_server.py")]
+
+    local = run.access and run.access.provider and run.access.provider.local
+    max_seconds = max_seconds or (LOCAL_SECONDS if local else int(Limits.seconds))
 
     def approve(call: Call) -> bool:
         return yes or confirm(f"{call} is destructive. Run it? (--yes skips this question.)")

@@ -11,14 +11,13 @@ import psutil
 from ladder.course.options import Parser, positive
 from ladder.display.terminal import say
 from ladder.engine import control
-from ladder.engine.install import size_text
 from ladder.engine.server import Options, serve
-from ladder.engine.store import find_model, home, installed_names
+from ladder.engine.store import find_model, home, installed_names, unfinished
 from ladder.errors import LadderError
 from ladder.extras import require
 from ladder.model.provider import LOCAL_TIMEOUT
 from ladder.model.settings import DEFAULT_LOCAL_MODEL, load_settings
-from ladder.text import read_text, write_text
+from ladder.text import read_text, size_text, write_text
 from ladder.tools.serving import listen
 
 PORT = 8110
@@ -37,9 +36,11 @@ def main(argv: list[str]) -> int:
 
 
 def status() -> str:
-    if not (names := installed_names()):
-        return "No model is installed. `ladder setup` installs one."
-    return "\n".join([*map(_status_of, names), f"Models are kept in {home()}"])
+    lines = [_status_of(name) for name in installed_names()]
+    lines += [f"Models are kept in {home()}" if lines else "No model yet. Run `ladder setup`."]
+    if (left := sum(path.stat().st_size for path in unfinished().glob("*/*/*"))) > 1e6:
+        lines += [f"Unfinished set-ups hold {size_text(left)}. Resume, or delete {unfinished()}"]
+    return "\n".join(lines)
 
 
 def _status_of(name: str) -> str:
@@ -59,11 +60,12 @@ def _serve(flags: argparse.Namespace) -> None:
     settings = load_settings()
     model = find_model(flags.model or (settings.model if settings.builtin else DEFAULT_LOCAL_MODEL))
     require("engine")
-    options = Options(flags.host, _free_port(flags.host, flags.port), flags.slots)
+    listen(flags.host, 0).close()  # A wrong host must not cost the server that is running.
     me = control.Server.of(os.getpid(), _token(model.folder / "token", flags.new_token))
     with control.lock(model.folder):
         if control.stop(model.folder):
             say("This server takes the place of the one that was running.")
+        options = Options(flags.host, _free_port(flags.host, flags.port), flags.slots)
         me.save(model.folder)
 
     def ready(port: int) -> None:
@@ -86,7 +88,6 @@ def _free_port(host: str, wanted: int | None) -> int:
     except LadderError:
         if wanted is not None:
             raise
-        listen(host, 0).close()  # Or the host is at fault.
         say(f"Port {PORT} is taken, so a free one is used.")
         return 0
     return PORT if wanted is None else wanted

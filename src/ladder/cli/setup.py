@@ -15,7 +15,7 @@ from ladder.display.terminal import confirm, say
 from ladder.display.waiting import waiting
 from ladder.engine import control, store
 from ladder.engine.convert import Unconvertible
-from ladder.engine.install import Draft, Needs, adopt, drafting, size_text
+from ladder.engine.install import Draft, Needs, adopt, drafting
 from ladder.engine.sources import DEFAULT_ORIGIN, Source, choose_template, find_source, make_gguf
 from ladder.errors import UsageError
 from ladder.extras import install, installed
@@ -24,6 +24,7 @@ from ladder.model.ollama import RECOMMENDED, Ollama, default_host, find_weights
 from ladder.model.provider import Provider
 from ladder.model.settings import Settings, env_file, read_env_file, update_env_file
 from ladder.paths import COURSE
+from ladder.text import size_text
 
 BUILTIN = Settings({"LADDER_ENGINE": "builtin"}, {})
 
@@ -53,7 +54,7 @@ def _with_builtin(flags: argparse.Namespace) -> dict[str, str]:
         _install_engine()
         _greet(BuiltinProvider(BUILTIN), name)
     else:
-        with drafting(name) as draft:
+        with drafting(origin, name) as draft:
             _install_model(draft, origin, flags.yes)
     return {"LADDER_ENGINE": "builtin", "OPENAI_MODEL": name, "OPENAI_BASE_URL": ""}
 
@@ -65,7 +66,7 @@ def _has_already(name: str, origin: str) -> bool:
 
 
 def _install_model(draft: Draft, origin: str, yes: bool) -> None:
-    source = find_source(origin, draft.downloads)
+    source = find_source(origin, draft.folder)
     needs = _announce(draft, source)
     say(f"Memory    about {size_text(needs.memory)}, of {size_text(needs.memory_total)}")
     if not installed("engine"):
@@ -82,7 +83,6 @@ def _install_model(draft: Draft, origin: str, yes: bool) -> None:
     finally:
         control.stop(model.folder)
     adopt(model)
-    draft.discard()
 
 
 def _install_engine() -> None:
@@ -94,8 +94,9 @@ def _install_engine() -> None:
 def _announce(draft: Draft, source: Source) -> Needs:
     needs = draft.needs(source)
     if source.downloads:
-        what = "safetensors, to convert here and then delete" if source.converts else "GGUF"
-        say(f"Download  {size_text(needs.download)} from {source.downloads[0].repo} ({what})")
+        first = source.downloads[0]
+        what = "safetensors, to convert here and then delete" if source.converts else first.name
+        say(f"Download  {size_text(needs.download)} from {first.repo} ({what})")
     say(
         f"Disk      {size_text(needs.disk)} now and {size_text(source.size)} afterwards, of "
         f"{size_text(needs.disk_free)} free in {store.home()}"
@@ -120,12 +121,12 @@ def _with_ollama(ollama: Ollama, flags: argparse.Namespace) -> dict[str, str]:
 
 
 def _import_into(ollama: Ollama, origin: str, name: str) -> None:
-    with drafting(_name_for(origin) or "model") as draft:
+    with drafting(origin, _name_for(origin) or "model") as draft:
         try:
-            source = find_source(origin, draft.downloads)
+            source = find_source(origin, draft.folder)
             _announce(draft, source).check_disk()
             with progress_bar() as progress:
-                gguf = make_gguf(source, draft.gguf, progress)
+                gguf = make_gguf(source, draft.folder, progress)
                 progress("checking the file", 0, 0)
                 ollama.import_gguf(gguf, choose_template(gguf), name, progress)
         except Unconvertible:
@@ -133,7 +134,6 @@ def _import_into(ollama: Ollama, origin: str, name: str) -> None:
                 raise
             with progress_bar() as progress:
                 ollama.import_weights(find_weights(origin), name, progress)
-        draft.discard()
 
 
 def _name_for(origin: str) -> str:

@@ -38,6 +38,7 @@ def replay_environment() -> dict[str, str]:
     kept = {name: value for name, value in os.environ.items() if not name.startswith("OPENAI_")}
     return kept | {
         "LADDER_ENV_FILE": os.devnull,
+        "LADDER_ENGINE": "",
         "LADDER_COURSE": str(COURSE),
         "OPENAI_MODEL": LESSON_MODEL,
         "PYTHONUTF8": "1",

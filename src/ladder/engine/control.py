@@ -29,6 +29,11 @@ LOADING_SECONDS = 600
 ENDING_SECONDS = 5
 
 
+def _began(process: psutil.Process) -> float:
+    """On Linux, since the boot: the date that psutil works out moves when the clock is set."""
+    return round(process.create_time() - (psutil.boot_time() if psutil.LINUX else 0), 2)
+
+
 @dataclass(frozen=True)
 class Server:
     pid: int
@@ -38,12 +43,18 @@ class Server:
 
     @classmethod
     def of(cls, pid: int, token: str) -> "Server":
-        return cls(pid, psutil.Process(pid).create_time(), token)
+        return cls(pid, _began(psutil.Process(pid)), token)
+
+    @property
+    def headers(self) -> dict[str, str]:
+        return {"Authorization": f"Bearer {self.token}"}
 
     def process(self) -> psutil.Process | None:
         with suppress(psutil.Error):
             found = psutil.Process(self.pid)
-            if found.create_time() == self.began and found.status() != psutil.STATUS_ZOMBIE:
+            # A dying process holds its port until the last of its threads has ended.
+            ended = found.status() == psutil.STATUS_ZOMBIE and found.num_threads() <= 1
+            if _began(found) == self.began and not ended:
                 return found
         return None
 
@@ -105,7 +116,9 @@ def stop(folder: Path) -> bool:
         server = running(folder)
         if server and (process := server.process()):
             with suppress(psutil.NoSuchProcess):
+                children = process.children()  # On Windows, the process is only a launcher.
                 process.terminate()
+                psutil.wait_procs(children, ENDING_SECONDS)
                 if not server.ends_within(ENDING_SECONDS):
                     process.kill()
                     server.ends_within(ENDING_SECONDS)
@@ -119,8 +132,9 @@ def diagnosis(folder: Path) -> str:
     if not lines:
         return "It was stopped from outside, as when memory runs out. Free some, and try again."
     return (
-        "The file may be damaged or too new for it, or the machine may lack memory or AVX2. Run "
-        f"`ladder setup` again, or try --engine ollama. {log} begins:\n" + "\n".join(lines[:4])
+        "The machine may lack memory or AVX2: then use Ollama. Or the file is damaged or too new: "
+        f"then delete {folder}, and run `ladder setup` again. Its log begins:\n"
+        + "\n".join(lines[:4])
     )
 
 

@@ -56,6 +56,8 @@ def check_design(config: dict[str, Any]) -> None:
         raise Unconvertible(f"the architecture {architecture}")
     if config.get("quantization_config"):
         raise Unconvertible("weights that are quantised already")
+    if config.get("attention_bias") or config.get("mlp_bias"):
+        raise Unconvertible(f"the architecture {architecture} with biases")
     rope = config.get("rope_scaling") or config.get("rope_parameters") or {}
     if (scaling := rope.get("rope_type", rope.get("type", "default"))) != "default":
         raise Unconvertible(f"the architecture {architecture} with {scaling} rope scaling")

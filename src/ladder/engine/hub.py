@@ -11,7 +11,7 @@ import httpx2
 import huggingface_hub
 from huggingface_hub.utils import build_hf_headers  # type: ignore[attr-defined]
 
-from ladder.engine.store import Progress
+from ladder.engine.store import GGUF, Progress
 from ladder.errors import LadderError
 
 SILENCE = 120  # Seconds without a byte, after which a connection counts as lost.
@@ -29,13 +29,16 @@ class HubFile:
     size: int
     sha256: str  # Small files have none.
 
+    def target(self, folder: Path) -> Path:
+        return folder / (GGUF if self.name.lower().endswith(".gguf") else self.name)
+
     def partial(self, folder: Path) -> Path:
         """Named by the content, so that a file revised meanwhile is not joined to the old one."""
         return folder / f"{self.name}.{self.sha256[:12]}.part"
 
     def fetched(self, folder: Path) -> int:
         """The bytes that need not be downloaded again."""
-        whole, partial = folder / self.name, self.partial(folder)
+        whole, partial = self.target(folder), self.partial(folder)
         if self.sha256 and whole.exists() and whole.stat().st_size == self.size:
             return self.size
         return partial.stat().st_size if self.sha256 and partial.exists() else 0
@@ -61,8 +64,8 @@ def check_access(file: HubFile) -> None:
 
 def download(file: HubFile, folder: Path, progress: Progress) -> Path:
     """The file gets its real name only when it is whole."""
-    target, partial = folder / file.name, file.partial(folder)
-    if target.exists() and file.fetched(folder) == file.size:
+    target, partial = file.target(folder), file.partial(folder)
+    if file.sha256 and target.exists() and _sha256(target) == file.sha256:
         return target
     folder.mkdir(parents=True, exist_ok=True)
     with partial.open("ab" if file.sha256 else "wb") as written:

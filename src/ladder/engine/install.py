@@ -1,5 +1,6 @@
 """Put a model in the store. All work is done in a draft folder, which no lesson looks in."""
 
+import hashlib
 import os
 import shutil
 from collections.abc import Iterator
@@ -12,15 +13,12 @@ import psutil
 
 from ladder.engine import control
 from ladder.engine.sources import Source, choose_template, make_gguf
-from ladder.engine.store import LocalModel, Progress, home
+from ladder.engine.store import LocalModel, Progress, home, unfinished
 from ladder.errors import LadderError
+from ladder.text import size_text
 
 CONTEXT_MEMORY = 1_500_000_000  # Beside the weights: the context, saved prompts and the program.
 CONTAINER_LIMIT = Path("/sys/fs/cgroup/memory.max")
-
-
-def size_text(size: float) -> str:
-    return f"{size / 1e9:.1f} GB" if size >= 1e9 else f"{size / 1e6:.0f} MB"
 
 
 @dataclass(frozen=True)
@@ -54,16 +52,8 @@ class Needs:
 class Draft:
     folder: Path
 
-    @property
-    def downloads(self) -> Path:
-        return self.folder / "downloads"
-
-    @property
-    def gguf(self) -> Path:
-        return self.folder / "model.gguf"
-
     def needs(self, source: Source) -> Needs:
-        download = sum(file.size - file.fetched(self.downloads) for file in source.downloads)
+        download = sum(file.size - file.fetched(self.folder) for file in source.downloads)
         written = source.size if source.converts or not source.downloads else 0
         memory = psutil.virtual_memory().total
         with suppress(OSError, ValueError):
@@ -72,36 +62,31 @@ class Draft:
         return Needs(download, download + written, free, source.size + CONTEXT_MEMORY, memory)
 
     def build(self, source: Source, origin: str, progress: Progress) -> LocalModel:
-        made = make_gguf(source, self.gguf, progress)
+        made = make_gguf(source, self.folder, progress)
         progress("checking the file", 0, 0)
         model = LocalModel(self.folder, origin, choose_template(made))
-        if made.is_relative_to(self.folder):
-            os.replace(made, self.gguf)
-        else:  # The user's own file may move or change.
+        if made != model.gguf:  # The user's own file may move or change.
             progress("copying", 0, 0)
-            shutil.copyfile(made, self.gguf)
+            shutil.copyfile(made, model.gguf)
         model.save()
         return model
 
-    def discard(self) -> None:
-        shutil.rmtree(self.folder)
-
 
 @contextmanager
-def drafting(name: str) -> Iterator[Draft]:
-    """What an interrupted set-up has downloaded is still there."""
-    draft = Draft(home() / ".unfinished" / name)
-    draft.folder.parent.mkdir(parents=True, exist_ok=True)
-    lock = filelock.FileLock(draft.folder.with_name(f"{name}.lock"))
+def drafting(origin: str, name: str) -> Iterator[Draft]:
+    """A draft outlasts a failure, so that the next try resumes. Each origin has its own."""
+    place = unfinished() / hashlib.sha256(os.fsencode(origin)).hexdigest()[:12]
+    place.parent.mkdir(parents=True, exist_ok=True)
+    lock = filelock.FileLock(place.with_suffix(".lock"))
     try:
         lock.acquire(blocking=False)
     except filelock.Timeout:
-        raise LadderError(f"Another `ladder setup` is preparing {name}. Let it finish.") from None
+        raise LadderError(f"Another `ladder setup` is preparing {origin}. Let it finish.") from None
     try:
-        draft.folder.mkdir(exist_ok=True)
-        control.stop(draft.folder)
-        draft.gguf.unlink(missing_ok=True)
-        yield draft
+        (folder := place / name).mkdir(parents=True, exist_ok=True)
+        control.stop(folder)
+        yield Draft(folder)
+        shutil.rmtree(place, ignore_errors=True)
     finally:
         lock.release()
 

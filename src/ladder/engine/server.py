@@ -5,6 +5,7 @@ import os
 import sys
 import time
 from collections.abc import Callable
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any, NoReturn
@@ -16,9 +17,7 @@ from ladder.engine.control import Server
 from ladder.engine.store import CONTEXT_TOKENS, LocalModel
 from ladder.errors import LadderError
 
-REPLY_TOKENS = (
-    1024  # Unless a request sets max_tokens. Small models can repeat themselves for ever.
-)
+REPLY_TOKENS = 1024  # Unless max_tokens is set. Small models can repeat themselves for ever.
 BATCH_TOKENS = 128  # No slower than more on a CPU, and progress and Ctrl-C take effect between two.
 SAVED_PROMPTS_MIB = 512  # Earlier prompts, kept so that going back to a lesson costs nothing.
 TOKENS_A_SLOT = 4096  # Slots share one context, so one of them may still use CONTEXT_TOKENS.
@@ -46,6 +45,7 @@ def parameters(model: LocalModel, options: Options, token: str) -> Any:
     chosen.n_ctx = max(CONTEXT_TOKENS, options.slots * TOKENS_A_SLOT)
     chosen.kv_unified_per_slot = CONTEXT_TOKENS
     chosen.n_predict = REPLY_TOKENS
+    # Threads stay at llama.cpp's choice, which is one for each physical core.
     chosen.n_batch = chosen.n_ubatch = BATCH_TOKENS
     chosen.cache_ram_mib = SAVED_PROMPTS_MIB
     # Weights are rearranged for the CPU as they load, so a mapped file would be in memory twice.
@@ -75,19 +75,20 @@ def serve(
     with control.lock(model.folder):
         if control.registered(model.folder) == me:
             (me := replace(me, url=url)).save(model.folder)
-    try:
+    with suppress(KeyboardInterrupt):
         ready(port)
-        with httpx2.Client(
-            headers={"Authorization": f"Bearer {me.token}"}, trust_env=False
-        ) as http:
-            # If server.json no longer names this process, nobody could find it to stop it.
-            while control.registered(model.folder) == me:
-                if options.idle and _asleep(http, url):
-                    break
-                time.sleep(1)
-    except KeyboardInterrupt:
-        pass
+        _watch(model.folder, me, ends_when_idle=bool(options.idle))
     os._exit(0)  # At once: llama.cpp would first finish every reply.
+
+
+def _watch(folder: Path, me: Server, ends_when_idle: bool) -> None:
+    with httpx2.Client(headers=me.headers, trust_env=False) as http:
+        while control.registered(folder) == me:
+            if ends_when_idle and _asleep(http, me.url):
+                return
+            time.sleep(1)
+    # Nobody could find this process to stop it.
+    print(f"Ending, because {folder / 'server.json'} was removed or replaced.", file=sys.stderr)
 
 
 def _asleep(http: httpx2.Client, url: str) -> bool:
@@ -98,9 +99,7 @@ def _asleep(http: httpx2.Client, url: str) -> bool:
 
 
 def main(folder: Path, idle: float) -> None:
-    with control.lock(
-        folder
-    ):  # Whoever started this process holds it until server.json is written.
+    with control.lock(folder):  # Our starter holds it until server.json is written.
         me = control.registered(folder)
     if me and me.pid in (os.getpid(), os.getppid()):  # On Windows, a launcher stands between.
         serve(LocalModel.read(folder), me, Options(idle=idle), lambda port: None)

@@ -10,12 +10,12 @@ from huggingface_hub import try_to_load_from_cache
 
 from ladder.engine import convert, hub
 from ladder.engine.hub import HubError, HubFile
-from ladder.engine.store import Progress, Template
+from ladder.engine.store import GGUF, Progress, Template
 from ladder.errors import UsageError
 
 DEFAULT_ORIGIN = "HuggingFaceTB/SmolLM3-3B"
 PUBLISHED_GGUF = {DEFAULT_ORIGIN: "ggml-org/SmolLM3-3B-GGUF"}  # For others, NAME-GGUF is tried.
-PREFERRED = ("q4_k_m", "q4_0", "q8_0")
+PREFERRED = ("q4_k_m", "q4_0", "q4", "q5", "q6", "q8", "q3", "f16")
 HUB_NAME = re.compile(r"\w[\w.-]*/[\w.-]+")
 DESCRIPTIONS = ("config.json", "tokenizer.json", "tokenizer_config.json", "chat_template.jinja")
 
@@ -48,17 +48,16 @@ def find_source(origin: str, downloads: Path) -> Source:
     return _hub_gguf(files, downloads) or _hub_safetensors(origin, files, downloads)
 
 
-def make_gguf(source: Source, target: Path, progress: Progress) -> Path:
-    """Download and convert as needed. Gives `target`, or the GGUF file that was there anyway."""
+def make_gguf(source: Source, folder: Path, progress: Progress) -> Path:
+    """Download and convert in `folder`, as needed. The user's own GGUF file stays where it is."""
     for file in source.downloads:
-        folder = source.path if source.converts else source.path.parent
         path = hub.download(file, folder, progress)
         if file.name == "tokenizer.json":  # It comes before the weights.
             convert.splitter(convert.read_json(path))
     if not source.converts:
         return source.path
-    convert.convert(source.path, target, progress)
-    return target
+    convert.convert(source.path, folder / GGUF, progress)
+    return folder / GGUF
 
 
 def choose_template(path: Path) -> Template:
@@ -103,8 +102,8 @@ def _folder(folder: Path) -> Source:
 def _hub_gguf(files: dict[str, HubFile], downloads: Path) -> Source | None:
     if not (name := _best(list(files))):
         return None
-    hub.check_access(files[name])
-    return Source(downloads / name, files[name].size, converts=False, downloads=(files[name],))
+    hub.check_access(file := files[name])
+    return Source(file.target(downloads), file.size, converts=False, downloads=(file,))
 
 
 def _hub_safetensors(origin: str, files: dict[str, HubFile], downloads: Path) -> Source:

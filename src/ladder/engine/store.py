@@ -13,6 +13,7 @@ from ladder.errors import LadderError, UsageError
 from ladder.text import read_text, write_text
 
 FORMAT = 1
+GGUF = "model.gguf"
 CONTEXT_TOKENS = 8192
 
 Progress = Callable[[str, int, int], None]  # What is happening, how much is done, and of how much.
@@ -22,6 +23,11 @@ Template = Literal["own", "chatml", "smollm3"]  # The one in the file, or one of
 def home() -> Path:
     chosen = os.environ.get("LADDER_MODELS") or user_data_path("agent-ladder") / "models"
     return Path(chosen).expanduser().resolve()
+
+
+def unfinished() -> Path:
+    """Where set-up works, and keeps what it has downloaded until it succeeds."""
+    return home() / ".unfinished"
 
 
 @dataclass(frozen=True)
@@ -36,7 +42,7 @@ class LocalModel:
 
     @property
     def gguf(self) -> Path:
-        return self.folder / "model.gguf"
+        return self.folder / GGUF
 
     @classmethod
     def read(cls, folder: Path) -> "LocalModel":
@@ -58,7 +64,7 @@ class LocalModel:
 
 def installed_names() -> list[str]:
     folders = (path.parent for path in home().glob("*/model.json"))
-    return sorted(folder.name for folder in folders if (folder / "model.gguf").is_file())
+    return sorted(folder.name for folder in folders if (folder / GGUF).is_file())
 
 
 def find_model(name: str) -> LocalModel:

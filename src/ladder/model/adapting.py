@@ -47,7 +47,8 @@ class Adapter:
             return None
         words = f"{failure.parameter} {failure.message}".lower()
         if (
-            re.search(f"tools.*{OPTIONAL['reasoning_effort']}", words)
+            "tool" in words
+            and re.search(OPTIONAL["reasoning_effort"], words)
             and body.get("reasoning_effort") != "none"
             and "reasoning_effort" not in self.rejected
         ):

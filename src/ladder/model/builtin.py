@@ -27,7 +27,7 @@ class BuiltinProvider(Provider):
             server = control.running(self.find(model).folder)
             if not (server and server.url):
                 return "loading the model"
-            slots = self.http.get(f"{server.url}/slots", headers=_bearer(server), timeout=1).json()
+            slots = self.http.get(f"{server.url}/slots", headers=server.headers, timeout=1).json()
             (slot,) = (slot for slot in slots if slot["is_processing"])
             if written := slot["next_token"][0]["n_decoded"]:
                 return f"writing, {written:,} tokens so far"
@@ -45,7 +45,7 @@ class BuiltinProvider(Provider):
             server = control.ensure(model, self.idle, notice)
             url = f"{server.url}/v1/chat/completions"
             try:
-                return self.http.post(url, json=body, headers=_bearer(server))
+                return self.http.post(url, json=body, headers=server.headers)
             except httpx2.ReadTimeout as error:
                 raise LadderError(
                     f"{model.name} timed out: no reply in {self.timeout:g} s. Raise "
@@ -54,7 +54,3 @@ class BuiltinProvider(Provider):
             except httpx2.HTTPError:
                 server.ends_within(control.ENDING_SECONDS)
         raise LadderError(f"The engine broke off twice. {control.diagnosis(model.folder)}")
-
-
-def _bearer(server: control.Server) -> dict[str, str]:
-    return {"Authorization": f"Bearer {server.token}"}

@@ -14,12 +14,14 @@ from ladder.text import as_text, shorten
 
 SHORTEST_SECRET = 12  # Local servers take placeholder keys such as "ollama", which replies may say.
 BROKEN_OFF = ("error", "abort", "network_error", "insufficient_system_resource")  # finish_reason
-# How Ollama, llama.cpp and Groq say that their own parser could not read the model's tool call.
+# How Ollama, llama.cpp and Groq say that their own parser could not read what the model wrote.
 PARSER_FAILED = re.compile(
     r"pars\w* (?:the )?tool.call|tool.call parsing|xml syntax error|failed to parse (?:xml|input)"
-    r"|expected element type|does not match the expected \S* ?format|tool_use_failed",
+    r"|expected element type|does not match the expected \S* ?format"
+    r"|tool_use_failed|json_validate_failed",
     re.IGNORECASE,
 )
+WAIT_IN_WORDS = re.compile(r"(?:again|retry) (?:in|after) ([\d.]+) ?(ms|s)", re.IGNORECASE)
 
 
 def redact(text: str, key: str, shortest: int = SHORTEST_SECRET) -> str:
@@ -69,7 +71,7 @@ class Failure:
             as_text(error.get("message") or error),
             f"{error.get('code')} {error.get('type')}",
             as_text(error.get("param") or ""),
-            _asked_wait(headers, error.get("details")),
+            _asked_wait(headers, error),
             bool(partway),
         )
 
@@ -126,12 +128,15 @@ class Failure:
         return "The reply is not a chat completion. Check OPENAI_BASE_URL and OPENAI_MODEL."
 
 
-def _asked_wait(headers: Mapping[str, str], details: Any) -> float | None:
+def _asked_wait(headers: Mapping[str, str], error: dict[str, Any]) -> float | None:
     """From the most exact place that states it. Gemini's is among the error's details."""
     stated = [(headers.get("retry-after-ms"), 1000)]
-    if isinstance(details, list):
+    if isinstance(details := error.get("details"), list):
         stated += [(item.get("retryDelay"), 1) for item in details if isinstance(item, dict)]
-    for value, per_second in [*stated, (headers.get("retry-after"), 1)]:
+    stated += [(headers.get("retry-after"), 1)]
+    if told := WAIT_IN_WORDS.search(str(error.get("message"))):
+        stated += [(told[1], 1000 if told[2] == "ms" else 1)]
+    for value, per_second in stated:
         if number := re.fullmatch(r"(\d{1,12}(?:\.\d+)?)s?", str(value)):
             return float(number[1]) / per_second
     with suppress(ValueError, OverflowError):

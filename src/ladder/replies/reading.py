@@ -44,7 +44,7 @@ def require_finished(response: "ChatCompletion") -> None:
         raise BadReply("The provider's content filter cut the reply off.")
     if str(response.choices[0].finish_reason) == UNREADABLE_CALL:
         cause = shorten((response.model_extra or {})["error"], 300)
-        raise BadReply(f"The server could not read the tool call ({cause}). Mind its syntax.")
+        raise BadReply(f"The server could not read the reply ({cause}). Mind its syntax.")
 
 
 def text_of(response: "ChatCompletion") -> str:

@@ -44,7 +44,8 @@ def is_english(texts: Sequence[str]) -> bool:
         return english > 0.07 * len(sample)
     # Too short for a share to mean much, so weigh the signs. `words` has dropped the accents.
     written = re.findall(r"\w+", unicodedata.normalize("NFC", text).lower())
-    return english >= sum(word in FOREIGN or not word.isascii() for word in written)
+    foreign = max(sum(word in FOREIGN for word in written) - 1, 0)  # One may be a van, or a name.
+    return english >= foreign + sum(not word.isascii() for word in written)
 
 
 def terms(text: str, english: bool = True) -> list[str]:
