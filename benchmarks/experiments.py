@@ -2,7 +2,7 @@
 
     python benchmarks/experiments.py [GROUP ...] [--svamp FILE]
 
-With no model it replays the reference model's recorded run. With a model set up it records any
+With no model it replays SmolLM2-360M's recorded run. With a model set up it records any
 reply that is missing. SVAMP's questions are not ours to store, so that row needs the model. Its
 replies are kept in ladder_output/, and an interrupted run resumes.
 """
@@ -84,7 +84,7 @@ def measure(name: str, probes: list[Probe], model: Model) -> dict[str, object]:
     else:
         trials = evaluate(probes, model).trials
     if len(trials) < len(probes):
-        raise SystemExit(f"{name}: some requests are not recorded. Set up the reference model.")
+        raise SystemExit(f"{name}: some requests are not recorded. Set up SmolLM2-360M.")
     print(f"{name}: {Tally.of(trials)!r}", flush=True)
     return Tally.of(trials).model_dump(mode="json")
 

@@ -1,4 +1,4 @@
-"""Measure a model's capabilities. With no model, replay the reference model's recorded run."""
+"""Measure a model's capabilities. With no model, replay SmolLM2-360M's recorded run."""
 
 import argparse
 import json
