@@ -18,7 +18,7 @@ from pathlib import Path
 
 from squad import read_squad
 
-from ladder.retrieval.index import Index
+from ladder.finished.search.index import Index
 
 
 def measure(source: Path, size: int) -> None:

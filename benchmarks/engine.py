@@ -28,7 +28,7 @@ import psutil
 from openai import OpenAI
 
 from ladder.course.catalog import find_lesson
-from ladder.course.runner import attempt
+from ladder.course.command import attempt
 from ladder.engine import control
 from ladder.engine.store import find_model
 from ladder.model.access import open_model

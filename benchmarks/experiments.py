@@ -13,11 +13,11 @@ from dataclasses import replace
 from pathlib import Path
 
 from ladder.course.catalog import find_lesson
+from ladder.course.evaluation.pages import RESULTS
+from ladder.course.evaluation.probes import Probe, read_probes, read_tasks
+from ladder.course.evaluation.results import Tally, Trial
+from ladder.course.evaluation.trials import evaluate
 from ladder.course.recorder import run_quietly
-from ladder.evaluation.pages import RESULTS
-from ladder.evaluation.probes import Probe, read_probes, read_tasks
-from ladder.evaluation.results import Tally, Trial
-from ladder.evaluation.runner import evaluate
 from ladder.model.access import Model, live_model, replay_model
 from ladder.model.recordings import REFERENCE_MODEL, Recording
 from ladder.model.settings import load_settings
@@ -74,7 +74,7 @@ def think_first(probe: Probe, model: Model) -> Trial:
     (trial,) = evaluate([told], model).trials
     trial.model_calls += run.model_calls
     trial.tokens += run.tokens
-    trial.seconds += sum(event.seconds for event in run.events if event.kind == "proposed")
+    trial.seconds += run.model_seconds
     return trial
 
 

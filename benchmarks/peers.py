@@ -20,8 +20,8 @@ from typing import Any
 from openai import OpenAI
 
 from ladder.errors import ToolFailure
+from ladder.finished.tools.maths import ADVANCED, BASIC
 from ladder.model.settings import load_settings
-from ladder.tools.maths import ADVANCED, BASIC
 
 SETTINGS = load_settings()
 KEY = SETTINGS.key or "unused"

@@ -8,11 +8,11 @@ import timeit
 from contextlib import suppress
 
 from ladder.errors import BadReply
-from ladder.replies.json_calls import read_call
-from ladder.replies.lines import read_lines
-from ladder.replies.react import read_react
-from ladder.tools.maths import add, add_list
-from ladder.tools.tool import Tool
+from ladder.finished.calls.tool import Tool
+from ladder.finished.replies.json_calls import read_call
+from ladder.finished.replies.lines import read_lines
+from ladder.finished.replies.react import read_react
+from ladder.finished.tools.maths import add, add_list
 
 TOOLS = [Tool.of(add), Tool.of(add_list)]
 OPENINGS = ["", '{"tool":', "Action: add\nAction Input: ", "FUNCTION_CALL: add|", "FINAL_ANSWER: "]

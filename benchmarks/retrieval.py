@@ -9,8 +9,8 @@ from typing import get_args
 
 from squad import read_squad
 
-from ladder.retrieval.index import Index, Mode
-from ladder.retrieval.passages import read_passages
+from ladder.finished.search.index import Index, Mode
+from ladder.finished.search.passages import read_passages
 
 if __name__ == "__main__":
     files, questions = read_squad(Path(sys.argv[1]))

@@ -9,11 +9,13 @@ paraphrase. That gap is the job that a model gets in the next lesson.
 Capabilities: none.
 """
 
+import logging
 import operator
 import re
 from fractions import Fraction
+from typing import Any
 
-from ladder import Outcome, Run, answered, declined, main
+log = logging.getLogger("lesson")
 
 QUESTIONS = ["What is 11 times 6?", "What is 5 plus 3?", "What is 11 multiplied by 6?"]
 
@@ -27,11 +29,13 @@ OPERATIONS = {
 
 def calculator(operation: str, a: float, b: float) -> float:
     """The tool. Fractions keep it exact: 0.1 plus 0.2 is 0.3."""
-    return plain(OPERATIONS[operation](Fraction(str(a)), Fraction(str(b))))
+    if operation == "divide" and b == 0:
+        raise ValueError("Division by zero is undefined.")
+    return as_number(OPERATIONS[operation](Fraction(str(a)), Fraction(str(b))))
 
 
-def plain(number: Fraction) -> float:
-    return int(number) if number.denominator == 1 else float(number)
+def as_number(exact: Fraction) -> float:
+    return int(exact) if exact.denominator == 1 else float(exact)
 
 
 WORDS = {"plus": "add", "minus": "subtract", "times": "multiply", "divided by": "divide"}
@@ -39,22 +43,31 @@ NUMBER = r"(-?\d{1,30}(?:\.\d{1,30})?)"
 PATTERN = re.compile(rf"what is {NUMBER} ({'|'.join(WORDS)}) {NUMBER}\??")
 
 
-def answer(run: Run, question: str) -> Outcome:
-    match = PATTERN.fullmatch(question.lower())
-    if not match:
-        return declined(f"I only understand 'What is A {'/'.join(WORDS)} B?'")
+def understand(question: str) -> dict[str, Any] | None:
+    """The calculator's arguments, if the question has exactly the pattern's wording."""
+    if not (match := PATTERN.fullmatch(question.lower())):
+        return None
+    a, word, b = match.groups()
+    return {"operation": WORDS[word], "a": as_number(Fraction(a)), "b": as_number(Fraction(b))}
 
-    operation, a, b = WORDS[match[2]], plain(Fraction(match[1])), plain(Fraction(match[3]))
-    arguments = {"operation": operation, "a": a, "b": b}
-    run.show("Pattern found", arguments)
+
+def answer(question: str) -> tuple[str, Any]:
+    if not (arguments := understand(question)):
+        return "declined", f"I only understand 'What is A {'/'.join(WORDS)} B?'"
+    log.info("Pattern found: %s", arguments)
+
+    # Only the result is shown, but the whole call is logged, so that a log's reader can list it.
+    call = {"tool": "calculator", "arguments": arguments}
     try:
-        result = calculator(operation, a, b)
-    except ZeroDivisionError:
-        run.log_error("calculator", arguments, "Division by zero is undefined.")
-        return declined("Division by zero is undefined.")
-    run.log_result("calculator", arguments, result)
-    return answered(result)
+        result = calculator(**arguments)
+    except ValueError as error:
+        log.info("Tool error: %(error)s", call | {"error": str(error)})
+        return "declined", str(error)
+    log.info("Tool result: %(result)s", call | {"result": result})
+    return "answered", result
 
 
 if __name__ == "__main__":
+    from ladder import main  # The course: replay, flags, --json and --trace.
+
     main(answer, QUESTIONS)

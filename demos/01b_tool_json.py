@@ -8,14 +8,35 @@ code reads the JSON and runs the calculator.
 Capabilities: strong @7 @8; minor @1 @4.
 """
 
-from openai.types.chat import ChatCompletion
+import json
+import logging
+import operator
+import os
+from fractions import Fraction
+from typing import Any
 
-from ladder import BadReply, Outcome, Run, ToolFailure, answered, declined, gave_up, main
-from ladder.replies.json_calls import read_object
-from ladder.replies.reading import text_of
-from ladder.tools.maths import FOUR_OPERATIONS
+import jsonschema
+from openai import OpenAI
+
+log = logging.getLogger("lesson")
 
 QUESTIONS = ["What is 11 multiplied by 6?", "What is 5 plus 3?", "wat is 12 tiemz 7"]
+
+OPERATIONS = {
+    "add": operator.add,
+    "subtract": operator.sub,
+    "multiply": operator.mul,
+    "divide": operator.truediv,
+}
+
+
+def calculator(operation: str, a: float, b: float) -> float:
+    """The tool. Fractions keep it exact: 0.1 plus 0.2 is 0.3."""
+    if operation == "divide" and b == 0:
+        raise ValueError("Division by zero is undefined.")
+    exact = OPERATIONS[operation](Fraction(str(a)), Fraction(str(b)))
+    return int(exact) if exact.denominator == 1 else float(exact)
+
 
 PROMPT = """\
 Turn the user's question into a call to a calculator. Do not work out the answer.
@@ -25,7 +46,7 @@ operation: "add", "subtract", "multiply" or "divide"
 a: the first number
 b: the second number"""
 
-SCHEMA = {
+SCHEMA: dict[str, Any] = {
     "type": "object",
     "properties": {
         "tool": {"type": "string", "enum": ["calculator", "none"]},
@@ -38,9 +59,10 @@ SCHEMA = {
 }
 
 
-def propose(run: Run, question: str) -> ChatCompletion:
-    return run.client.chat.completions.create(
-        model=run.model,
+def propose(question: str) -> str:
+    client = OpenAI()  # It reads OPENAI_BASE_URL and OPENAI_API_KEY.
+    response = client.chat.completions.create(
+        model=os.environ["OPENAI_MODEL"],
         messages=[{"role": "system", "content": PROMPT}, {"role": "user", "content": question}],
         response_format={
             "type": "json_schema",
@@ -48,26 +70,42 @@ def propose(run: Run, question: str) -> ChatCompletion:
         },
         temperature=0,
     )
+    return response.choices[0].message.content or "(nothing)"
 
 
-def answer(run: Run, question: str) -> Outcome:
-    response = propose(run, question)
+def validate(text: str) -> dict[str, Any] | None:
+    """The calculator's arguments, or None if the model chose no tool. Raises if it is invalid."""
+    reply = json.loads(text)
+    if isinstance(reply, dict) and reply.get("tool") == "none":
+        return None  # Nothing will run, so the other fields do not matter.
+    jsonschema.validate(reply, SCHEMA)  # Not every server enforces the schema that it was sent.
+    return {"operation": reply["operation"], "a": reply["a"], "b": reply["b"]}
+
+
+def answer(question: str) -> tuple[str, Any]:
+    text = propose(question)
+    log.info("Model wrote: %s", text)
     try:
-        request = read_object(text_of(response), SCHEMA)
-    except BadReply as refusal:
-        return gave_up(f"The model's reply cannot be used. {refusal}")
-    run.checked("the reply matches the schema")
+        arguments = validate(text)
+    except jsonschema.ValidationError as fault:
+        return "gave_up", f"The reply does not match the schema: {fault.message}."
+    except ValueError as fault:
+        return "gave_up", f"The reply is not JSON: {fault}."
+    if arguments is None:
+        return "declined", "The calculator cannot answer that."
+    log.info("Code checked: the reply matches the schema")
 
-    if request.pop("tool") == "none":
-        return declined("The calculator cannot answer that.")
+    call = {"tool": "calculator", "arguments": arguments}
     try:
-        result = FOUR_OPERATIONS[request["operation"]](request["a"], request["b"])
-    except ToolFailure as failure:
-        run.log_error("calculator", request, failure)
-        return declined(str(failure))
-    run.log_result("calculator", request, result)
-    return answered(result)
+        result = calculator(**arguments)
+    except (ValueError, OverflowError) as error:
+        log.info("Tool error: %(error)s", call | {"error": str(error)})
+        return "declined", str(error)
+    log.info("Tool result: %(result)s", call | {"result": result})
+    return "answered", result
 
 
 if __name__ == "__main__":
+    from ladder import main  # The course: replay, flags, --json and --trace.
+
     main(answer, QUESTIONS)

@@ -10,17 +10,16 @@ Capabilities: strong @7 @8; moderate @2; minor @1 @4.
 """
 
 import json
+import logging
+import os
 from typing import Annotated, Any, Literal
 
-from openai import omit
-from openai.types.chat import ChatCompletion
+import jsonschema
+from calculator import calculator
+from openai import OpenAI, omit
+from openai.types.shared_params import ResponseFormatJSONSchema
 
-from ladder import BadReply, Outcome, Run, gave_up, main
-from ladder.replies.json_calls import read_object
-from ladder.replies.reading import text_of
-from ladder.tools.arguments import check_arguments
-from ladder.tools.calculator import REQUEST_SCHEMA, calculate
-from ladder.tools.schemas import json_format
+log = logging.getLogger("lesson")
 
 QUESTIONS = ["What is 11 multiplied by 6?", "What is 5 plus 3?", "wat is 12 tiemz 7"]
 ATTEMPTS = 3
@@ -29,64 +28,112 @@ PROMPT = """\
 Turn the user's question into a call to a calculator. Return only JSON, with the fields
 tool ("calculator"), operation ("add", "subtract", "multiply" or "divide"), a and b."""
 
+SCHEMA: dict[str, Any] = {
+    "type": "object",
+    "properties": {
+        "tool": {"type": "string", "enum": ["calculator", "none"]},
+        "operation": {"type": "string", "enum": ["add", "subtract", "multiply", "divide"]},
+        "a": {"type": "number"},
+        "b": {"type": "number"},
+    },
+    "required": ["tool", "operation", "a", "b"],
+    "additionalProperties": False,
+}
+FORMAT: ResponseFormatJSONSchema = {
+    "type": "json_schema",
+    "json_schema": {"name": "calculation", "strict": True, "schema": SCHEMA},
+}
 
-def propose(run: Run, messages: list[Any], schema: bool) -> ChatCompletion:
-    return run.client.chat.completions.create(
-        model=run.model,
+
+def propose(messages: list[Any], with_schema: bool) -> str:
+    response = OpenAI().chat.completions.create(
+        model=os.environ["OPENAI_MODEL"],
         messages=messages,
-        response_format=json_format("calculation", REQUEST_SCHEMA) if schema else omit,
+        response_format=FORMAT if with_schema else omit,
         temperature=0,
     )
+    text = response.choices[0].message.content or "(nothing)"
+    log.info("Model wrote: %s", text)
+    return text
 
 
-def ask_once(run: Run, messages: list[Any], schema: bool) -> Outcome:
-    """One chance, and the reply must be nothing but the right JSON."""
+def validate(text: str) -> dict[str, Any]:
+    """The request, or a ValueError whose message is written for the model to act on."""
     try:
-        request = json.loads(text_of(propose(run, messages, schema)))
-        return calculate(run, check_arguments(request, REQUEST_SCHEMA))
-    except (ValueError, BadReply) as problem:
-        run.refused(f"{type(problem).__name__}: {problem}")
-        return gave_up("The one reply was unusable.")
+        request = json.loads(text)
+        if not (isinstance(request, dict) and request.get("tool") == "none"):
+            jsonschema.validate(request, SCHEMA)
+    except json.JSONDecodeError as error:
+        fix = "Remove the ``` marks and any other text." if "```" in text else f"{error.msg}."
+        raise ValueError(f"That is not valid JSON. {fix}") from error
+    except jsonschema.ValidationError as error:
+        raise ValueError(
+            f"In {'.'.join(map(str, error.path)) or 'it'}, {error.message}."
+        ) from error
+    return dict(request)
 
 
-def ask_and_repair(run: Run, messages: list[Any]) -> Outcome:
-    """Take a reply that has one plain meaning. Otherwise name the fault and ask again."""
-    for attempt in range(ATTEMPTS):
-        # The first try has no schema, so that you can watch a repair. Your own code should use one.
-        response = propose(run, messages, schema=attempt > 0)
+def ask_once(messages: list[Any], with_schema: bool) -> dict[str, Any] | None:
+    try:
+        return validate(propose(messages, with_schema))
+    except ValueError as fault:
+        log.error("Code refused: %s", fault)
+        return None
+
+
+def ask_and_repair(messages: list[Any]) -> dict[str, Any] | None:
+    """Show the model its reply and the fault. The same request would only get the same reply."""
+    for attempt in range(1, ATTEMPTS + 1):
+        # The schema is held back so that you can watch a repair. In your own code, always send it.
+        text = propose(messages, with_schema=attempt == ATTEMPTS)
         try:
-            request = read_object(text_of(response), REQUEST_SCHEMA)
-        except BadReply as cause:
-            run.refused(cause)
+            return validate(text)
+        except ValueError as fault:
+            log.error("Code refused: %s", fault)
             messages = [
                 *messages,
-                {"role": "assistant", "content": response.choices[0].message.content or "(empty)"},
-                {"role": "user", "content": f"{cause} Try again."},
+                {"role": "assistant", "content": text},
+                {"role": "user", "content": f"{fault} Try again."},
             ]
-        else:
-            run.checked("the reply matches the schema")
-            return calculate(run, request)
-    return gave_up(f"No usable reply in {ATTEMPTS} attempts.")
+    return None
+
+
+def execute(request: dict[str, Any] | None) -> tuple[str, Any]:
+    if request is None:
+        return "gave_up", "The model wrote no usable reply."
+    if request["tool"] == "none":
+        return "declined", "The calculator cannot answer that."
+    log.info("Code checked: the reply matches the schema")
+    arguments = {name: request[name] for name in ("operation", "a", "b")}
+    call = {"tool": "calculator", "arguments": arguments}
+    try:
+        result = calculator(**arguments)
+    except ValueError as error:
+        log.info("Tool error: %(error)s", call | {"error": str(error)})
+        return "declined", str(error)
+    log.info("Tool result: %(result)s", call | {"result": result})
+    return "answered", result
 
 
 def answer(
-    run: Run,
     question: str,
     *,
     layer: Annotated[Literal["all", "prompt", "schema", "repair"], "which to try"] = "all",
-) -> Outcome:
+) -> tuple[str, Any]:
     messages = [{"role": "system", "content": PROMPT}, {"role": "user", "content": question}]
     if layer in ("all", "prompt"):
-        run.show("Layer 1", "a prompt alone")
-        outcome = ask_once(run, messages, schema=False)
+        log.info("Layer 1: a prompt alone")
+        outcome = execute(ask_once(messages, with_schema=False))
     if layer in ("all", "schema"):
-        run.show("Layer 2", "the prompt and a JSON schema")
-        outcome = ask_once(run, messages, schema=True)
+        log.info("Layer 2: the prompt and a JSON schema")
+        outcome = execute(ask_once(messages, with_schema=True))
     if layer in ("all", "repair"):
-        run.show("Layer 3", "validation and retry")
-        outcome = ask_and_repair(run, messages)
-    return outcome
+        log.info("Layer 3: validation and retry")
+        outcome = execute(ask_and_repair(messages))
+    return outcome  # The last layer's.
 
 
 if __name__ == "__main__":
+    from ladder import main  # The course: replay, flags, --json and --trace.
+
     main(answer, QUESTIONS)

@@ -8,78 +8,111 @@ result goes back under its id, and the model then words the answer.
 Capabilities: strong @7 @8; moderate @2 @6; minor @1 @4.
 """
 
+import json
+import logging
+import os
 from typing import Any
 
+import jsonschema
+from calculator import calculator
+from openai import OpenAI
 from openai.types.chat import ChatCompletionFunctionToolParam
 
-from ladder import BadReply, Outcome, Run, ToolFailure, answered, declined, gave_up, main
-from ladder.replies.json_calls import read_arguments
-from ladder.replies.reading import require_finished, text_of
-from ladder.tools.arguments import check_arguments
-from ladder.tools.maths import FOUR_OPERATIONS
-from ladder.tools.tool import object_schema
+log = logging.getLogger("lesson")
 
 QUESTIONS = ["What is 11 multiplied by 6?", "What is 5 plus 3, and what is 12 times 7?"]
 ROUNDS = 4
 
 PROMPT = "Use the tools for all arithmetic. When you have the results, answer in one sentence."
-TWO_NUMBERS = object_schema(a={"type": "number"}, b={"type": "number"})
+
+DESCRIPTIONS = {
+    "add": "Add two numbers.",
+    "subtract": "Subtract b from a.",
+    "multiply": "Multiply two numbers.",
+    "divide": "Divide a by b.",
+}
+TWO_NUMBERS: dict[str, Any] = {
+    "type": "object",
+    "properties": {"a": {"type": "number"}, "b": {"type": "number"}},
+    "required": ["a", "b"],
+    "additionalProperties": False,
+}
 TOOLS: list[ChatCompletionFunctionToolParam] = [
-    {
-        "type": "function",
-        "function": {"name": name, "description": str(tool.__doc__), "parameters": TWO_NUMBERS},
-    }
-    for name, tool in FOUR_OPERATIONS.items()
+    {"type": "function", "function": {"name": name, "description": text, "parameters": TWO_NUMBERS}}
+    for name, text in DESCRIPTIONS.items()
 ]
 
 
-def execute(run: Run, name: str, given: str) -> str:
-    """Check and run one call. A fault is also a result: the model is told, and may try again."""
+def validate(name: str, given: str) -> dict[str, Any]:
+    """A native call is still only text that a model wrote. Raises ValueError if it is wrong."""
+    if name not in DESCRIPTIONS:
+        raise ValueError(f"There is no tool named {name}. Tools: {', '.join(DESCRIPTIONS)}.")
     try:
-        if name not in FOUR_OPERATIONS:
-            raise BadReply(f"There is no tool named {name}. Tools: {', '.join(FOUR_OPERATIONS)}.")
-        arguments = check_arguments(read_arguments(given), TWO_NUMBERS)
-        result = FOUR_OPERATIONS[name](**arguments)
-    except BadReply as refusal:
-        run.refused(refusal)
-        return f"Error: {refusal}"
-    except ToolFailure as failure:
-        run.log_error(name, arguments, failure)
-        return f"Error: {failure}"
-    run.log_result(name, arguments, result)
-    return str(result)
+        arguments = json.loads(given)
+        jsonschema.validate(arguments, TWO_NUMBERS)
+    except jsonschema.ValidationError as error:
+        raise ValueError(f"The arguments are wrong: {error.message}.") from error
+    return dict(arguments)
 
 
-def answer(run: Run, question: str) -> Outcome:
+def execute(name: str, given: str) -> float | str:
+    """One call's result. A fault is a result too: the model is told, and may try again."""
+    try:
+        arguments = validate(name, given)
+    except ValueError as fault:
+        log.error("Code refused: %s", fault)
+        return f"Error: {fault}"
+    call = {"tool": name, "arguments": arguments}
+    try:
+        result = calculator(name, **arguments)
+    except ValueError as error:
+        log.info("Tool error: %(error)s", call | {"error": str(error)})
+        return f"Error: {error}"
+    log.info("Tool result: %(result)s", call | {"result": result})
+    return result
+
+
+def answer(question: str) -> tuple[str, Any]:
     messages: list[Any] = [
         {"role": "system", "content": PROMPT},
         {"role": "user", "content": question},
     ]
+    computed = False
     for _ in range(ROUNDS):
-        response = run.client.chat.completions.create(
-            model=run.model, messages=messages, tools=TOOLS, temperature=0
+        response = OpenAI().chat.completions.create(
+            model=os.environ["OPENAI_MODEL"], messages=messages, tools=TOOLS, temperature=0
         )
-        message = response.choices[0].message
-        try:
-            require_finished(response)  # A call that was cut off must never run.
-            words = "" if message.tool_calls else text_of(response)
-        except BadReply as refusal:
-            run.refused(refusal)
-            messages.append({"role": "user", "content": f"{refusal} Try again."})
+        choice = response.choices[0]
+        words = (choice.message.content or "").strip()
+        calls = [call for call in choice.message.tool_calls or [] if call.type == "function"]
+        if choice.finish_reason not in ("stop", "tool_calls", None) or not (words or calls):
+            cut = "The output is truncated at the token limit. Reply more briefly."
+            fault = cut if choice.finish_reason == "length" else "The reply is empty or unreadable."
+            log.error("Code refused: %s", fault)
+            messages.append({"role": "user", "content": f"{fault} Try again."})
             continue
-        if not message.tool_calls:
-            if any("result" in call for call in run.calls):
-                return answered(words)
-            return declined(f"No tool gave a result. The model said: {words}")
+        if words:
+            log.info("Model wrote: %s", words)
+        if not calls and not computed:
+            return "declined", f"No tool gave a result. The model said: {words}"
+        if not calls and '"arguments"' in words:  # A call that the server failed to recognise.
+            log.error("Code refused: a call written as text is no answer")
+            messages.append({"role": "user", "content": "Make a real tool call, or use words."})
+            continue
+        if not calls:
+            return "answered", words
 
-        messages.append(message)  # As it came: some providers need their extra fields back.
-        for call in message.tool_calls:
-            if call.type == "function":
-                result = execute(run, call.function.name, call.function.arguments)
-                messages.append({"role": "tool", "tool_call_id": call.id, "content": result})
-                run.show("Sent back", f"{result} for {call.id}")
-    return gave_up(f"The model had not answered after {ROUNDS} rounds.")
+        messages.append(choice.message)  # As it came: some providers need their own fields back.
+        for call in calls:
+            log.info("Model wrote: tool call %s %s", call.function.name, call.function.arguments)
+            result = execute(call.function.name, call.function.arguments)
+            computed = computed or not isinstance(result, str)
+            messages.append({"role": "tool", "tool_call_id": call.id, "content": str(result)})
+            log.info("Sent back: %s for %s", result, call.id)
+    return "gave_up", f"The model had not answered after {ROUNDS} rounds."
 
 
 if __name__ == "__main__":
+    from ladder import main  # The course: replay, flags, --json and --trace.
+
     main(answer, QUESTIONS)

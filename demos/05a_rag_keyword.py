@@ -9,39 +9,25 @@ answers from them alone, or declines. That is all there is to retrieval-augmente
 Capabilities: strong @1 @2 @8; moderate @4 @5 @6 @7 @9.
 """
 
+import logging
+import os
 import re
 import unicodedata
 from pathlib import Path
-from typing import Annotated, NamedTuple
+from typing import Annotated, Any
 
-from openai.types.chat import ChatCompletion
+from openai import OpenAI
+from passages import Passage, load_passages
 
-from ladder import COURSE, Outcome, Run, ToolFailure, answered, declined, main
-from ladder.agents.repair import Messages, chat, with_repair
-from ladder.tools.files import confine, list_files, read_small_text
+log = logging.getLogger("lesson")
+HERE = Path(__file__).resolve().parent
 
 QUESTIONS = ["Why is Truck 12 delayed?", "y truck 12 late?", "Who drives Truck 18?"]
 COMMON = "a an and are at do does for how in is it of on the to was what when where which who why"
 
 
-class Passage(NamedTuple):
-    file: str
-    text: str
-
-
-def load_passages(run: Run, docs: Path) -> list[Passage]:
-    """Each paragraph of each text file."""
-    passages = []
-    for name in list_files(docs):
-        try:
-            paragraphs = re.split(r"\n\s*\n", read_small_text(confine(docs, name)))
-            passages += [Passage(name, text.strip()) for text in paragraphs]
-        except ToolFailure as failure:
-            run.notice(f"Skipped: {failure}")
-    return passages
-
-
 def words(text: str) -> set[str]:
+    """Case and punctuation must not hide a match, and a word like "the" must not make one."""
     folded = unicodedata.normalize("NFKC", text).casefold()
     return set(re.findall(r"\w+", folded)) - set(COMMON.split())
 
@@ -58,29 +44,41 @@ Answer the question in one short sentence, using only the passages.
 If the passages do not say, reply: I don't know."""
 
 
-def propose(run: Run, messages: Messages) -> ChatCompletion:
-    return run.client.chat.completions.create(model=run.model, messages=messages, temperature=0)
+def generate(question: str, context: str) -> str:
+    """The model's reply, or "" if it was cut off."""
+    response = OpenAI().chat.completions.create(
+        model=os.environ["OPENAI_MODEL"],
+        messages=[
+            {"role": "system", "content": PROMPT},
+            {"role": "user", "content": f"Passages:\n{context}\n\nQuestion: {question}"},
+        ],
+        temperature=0,
+    )
+    text = (response.choices[0].message.content or "").strip()
+    log.info("Model wrote: %s", text)
+    return "" if response.choices[0].finish_reason in ("length", "content_filter") else text
 
 
 def answer(
-    run: Run,
     question: str,
     *,
-    docs: Annotated[Path, "a folder of your own text files"] = COURSE / "rag_docs",
-) -> Outcome:
-    found = retrieve(question, load_passages(run, docs))
+    docs: Annotated[Path, "a folder of your own text files"] = HERE.parent / "rag_docs",
+) -> tuple[str, Any]:
+    found = retrieve(question, load_passages(docs))
     if not found:
-        return declined("No passage shares a word with the question.")
+        return "declined", "No passage shares a word with the question."
     context = "\n".join(f"[{passage.file}] {passage.text}" for passage in found)
-    run.show("Retrieved", context)
+    log.info("Retrieved: %s", context)
 
-    messages = chat(PROMPT, f"Passages:\n{context}\n\nQuestion: {question}")
-    reply = with_repair(run, messages, propose, read=str.strip)
+    if not (reply := generate(question, context)):
+        return "gave_up", "The model's reply was empty or cut off."
     if re.search(r"\bI (don.t|do not) know\b", reply, re.IGNORECASE):
-        return declined("The documents do not say.")
+        return "declined", "The documents do not say."
     source = retrieve(reply, found, top=1) or found  # The passage closest to what it wrote.
-    return answered(f"{reply} (source: {source[0].file})")
+    return "answered", f"{reply} (source: {source[0].file})"
 
 
 if __name__ == "__main__":
+    from ladder import main  # The course: replay, flags, --json and --trace.
+
     main(answer, QUESTIONS)

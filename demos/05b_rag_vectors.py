@@ -1,27 +1,31 @@
 """Better retrieval, and an answer that can be checked.
 
-BM25 weighs rare words, embeddings match meaning, and their fusion beats both. Then code looks for
+BM25 weighs rare words, embeddings match meaning, and their fusion uses both. Then code looks for
 the model's answer in the sources, and declines any answer that no real sentence carries.
 
-    python demos/05b_rag_vectors.py "Who drives Truck 18?"
-    python demos/05b_rag_vectors.py "What is my notice period?" --docs my_documents --live
+    python demos/05b_rag_vectors.py "What is the deadline for paying a bill?"
+    python demos/05b_rag_vectors.py "What is my notice period?" --docs my_documents
 
 Capabilities: strong @2 @5 @8; moderate @1 @6 @7; minor @4.
 """
 
+import logging
+import math
+import os
 import re
+import textwrap
+from collections import Counter
 from pathlib import Path
-from typing import Annotated
+from statistics import pstdev
+from typing import Annotated, Any, Literal
 
-from openai.types.chat import ChatCompletion
+from embeddings import embed
+from openai import OpenAI
+from passages import Passage, load_passages
+from terms import terms
 
-from ladder import COURSE, BadReply, Outcome, Run, answered, declined, main
-from ladder.agents.repair import Messages, chat, with_repair
-from ladder.display.progress import progress_bar
-from ladder.retrieval.index import Index, Mode
-from ladder.retrieval.passages import Passage, sentences
-from ladder.retrieval.terms import terms
-from ladder.text import shorten
+log = logging.getLogger("lesson")
+HERE = Path(__file__).resolve().parent
 
 QUESTIONS = [
     "Why is Truck 12 delayed?",
@@ -29,101 +33,172 @@ QUESTIONS = [
     "Who drives Truck 18?",
     "What is the deadline for paying a bill?",
 ]
-VARIANTS = [[], ["--mode", "bm25"]]  # Both are recorded: not everyone has the embedding model.
-SHARED_TERMS, ALIKE = 0.5, 0.5  # A passage is on the subject if it reaches either.
-DECIMAL = r"\d+(?:\.\d+)?"  # As terms, the 5 of 1.5 would pass for 5.
-LINKS = set(terms("due because about approximately"))  # Words that add no fact to an answer.
+Mode = Literal["keyword", "bm25", "vector", "hybrid"]
+RELATED, ALIKE = 0.25, 0.5  # Similarities: enough to be retrieved, and to be on the same subject.
+
+
+def bm25(question: str, texts: list[str]) -> list[float]:
+    """A shared word counts for more if few texts have it, and for less in a long text."""
+    counts = [Counter(terms(text)) for text in texts]
+    average = sum(count.total() for count in counts) / len(counts) or 1
+    scores = [0.0] * len(texts)
+    for term in dict.fromkeys(terms(question)):
+        having = sum(term in count for count in counts)
+        rarity = math.log(1 + (len(texts) - having + 0.5) / (having + 0.5))
+        for n, count in enumerate(counts):
+            length = 0.25 + 0.75 * count.total() / average
+            scores[n] += rarity * count[term] / (count[term] + 1.5 * length)
+    return scores
+
+
+def similarities(question: str, texts: list[str]) -> list[float] | None:
+    """Near 1 for the same meaning, and near 0 for none. None if there is no embedding model."""
+    if not (vectors := embed([question, *texts])):
+        return None
+    return [sum(a * b for a, b in zip(vectors[0], other, strict=True)) for other in vectors[1:]]
+
+
+def ranked(scores: list[float], above: float = 0) -> list[int]:
+    """The positions of the texts that match, best first."""
+    return sorted((n for n, score in enumerate(scores) if score > above), key=lambda n: -scores[n])
+
+
+def fuse(words: list[float], meaning: list[float]) -> list[float]:
+    """The two scales differ, so each is measured in its own standard deviations, then added."""
+    word_unit, meaning_unit = pstdev(words) or 1, pstdev(meaning) or 1
+    return [
+        w / word_unit + (m + 1) / meaning_unit if w > 0 or m > RELATED else 0
+        for w, m in zip(words, meaning, strict=True)
+    ]
+
+
+def retrieve(question: str, passages: list[Passage], mode: Mode, top: int = 2) -> list[Passage]:
+    texts = [passage.text for passage in passages]
+    if mode == "keyword":
+        order = ranked([len(set(terms(question)) & set(terms(text))) for text in texts])
+    elif mode == "bm25" or not (meaning := similarities(question, texts)):
+        order = ranked(bm25(question, texts))
+    elif mode == "vector":
+        order = ranked(meaning, RELATED)
+    else:
+        order = ranked(fuse(bm25(question, texts), meaning))
+    return [passages[n] for n in order[:top]]
+
 
 PROMPT = "Answer the question from the passages, in two lines. If they do not say: I don't know."
-EXAMPLE = {
-    "Passages:\nThe bridge opened in 1932. Its towers are made of granite, and are 89 m high.\n\n"
-    "Question: What are the towers built from?": (
-        "Answer: granite\nQuote: Its towers are made of granite, and are 89 m high."
-    )
-}
+EXAMPLE = [
+    {
+        "role": "user",
+        "content": "Passages:\nThe bridge opened in 1932. Its towers are made of granite, and are "
+        "89 m high.\n\nQuestion: What are the towers built from?",
+    },
+    {
+        "role": "assistant",
+        "content": "Answer: granite\nQuote: Its towers are made of granite, and are 89 m high.",
+    },
+]
 
 
-def propose(run: Run, messages: Messages) -> ChatCompletion:
-    return run.client.chat.completions.create(model=run.model, messages=messages, temperature=0)
-
-
-def ask(run: Run, question: str, passages: list[Passage]) -> tuple[str, str]:
+def ask(question: str, found: list[Passage]) -> tuple[str, str]:
     """The model's answer and its quote. Small models often leave the quote out."""
-    context = "\n\n".join(passage.text for passage in passages)
-    messages = chat(PROMPT, f"Passages:\n{context}\n\nQuestion: {question}", EXAMPLE)
-    reply = with_repair(run, messages, propose, read=lambda text: text.replace("**", ""))
-    claim, _, quote = reply.partition("Quote:")
+    context = "\n\n".join(passage.text for passage in found)
+    request = {"role": "user", "content": f"Passages:\n{context}\n\nQuestion: {question}"}
+    messages: list[Any] = [{"role": "system", "content": PROMPT}, *EXAMPLE, request]
+    response = OpenAI().chat.completions.create(
+        model=os.environ["OPENAI_MODEL"], messages=messages, temperature=0
+    )
+    text = response.choices[0].message.content or ""
+    log.info("Model wrote: %s", text)
+    if response.choices[0].finish_reason == "length":
+        return "", ""
+    claim, _, quote = text.replace("**", "").partition("Quote:")
     return claim.strip().removeprefix("Answer:").strip(), quote.strip()
 
 
-def find_evidence(
-    question: str, claim: str, quote: str, found: list[Passage]
-) -> tuple[str, Passage]:
-    """A real sentence that carries the claim, and its passage. Raises BadReply if there is none."""
-    wanted, said = set(terms(question)), set(terms(claim)) - LINKS
-    if not (news := said - wanted):
-        raise BadReply("The answer only repeats the question.")
+def find_evidence(question: str, claim: str, quote: str, found: list[Passage]) -> Passage:
+    """The real sentence that carries the claim. Raises ValueError if there is none."""
+    asked, said = set(terms(question)), set(terms(claim))
+    if not (added := said - asked):
+        raise ValueError("The answer only repeats the question.")
     quote = " ".join(quote.split()).strip('"“”.').casefold()
-    if not (quoted := [p for p in found if quote in " ".join(p.text.split()).casefold()]):
-        raise BadReply("The quote is in none of the passages.")
+    if not (quoted := [passage for passage in found if quote in passage.text.casefold()]):
+        raise ValueError("The quote is in none of the passages.")
     evidence = [
-        (sentence, passage)
+        passage._replace(text=sentence)
         for passage in quoted
-        for sentence in sentences(passage.text)
-        if news <= set(terms(sentence))
-        and said <= set(terms(passage.text))
-        and set(re.findall(DECIMAL, claim)) <= set(re.findall(DECIMAL, passage.text))
+        for sentence in re.split(r"(?<=[.!?]) (?=[A-Z])", passage.text)
+        if len(added - set(terms(sentence))) <= len(added) // 4  # One word in four may be its own.
+        and said & asked <= set(terms(passage.text))
     ]
     if not evidence:
-        raise BadReply("No sentence in the passages holds the answer's words.")
-    return max(evidence, key=lambda pair: len(wanted & set(terms(pair[0]))))
+        raise ValueError("No sentence in the passages holds the answer's words.")
+    return max(evidence, key=lambda sentence: len(asked & set(terms(sentence.text))))
 
 
-def check_subject(index: Index, mode: Mode, question: str, passage: Passage) -> None:
+def check_names(question: str, claim: str, sentence: str) -> None:
+    """A sentence about truck 12 does not answer a question about truck 18."""
+
+    def names(text: str) -> set[str]:
+        return {term for term in terms(text) if re.fullmatch(r"[A-Za-z]|.*\d", term)}
+
+    missing = names(question) - names(sentence)
+    if missing and names(sentence) - names(question) - names(claim):
+        raise ValueError(f"The sentence is not about {', '.join(sorted(missing)).upper()}.")
+
+
+def check_subject(question: str, text: str, mode: Mode) -> None:
     """A true sentence about something else is the commonest wrong answer."""
-    wanted = set(terms(question, index.english))
-    if len(wanted & set(terms(passage.text, index.english))) >= SHARED_TERMS * len(wanted):
+    asked = set(terms(question))
+    if len(asked & set(terms(text))) >= len(asked) / 2:
         return
-    vectors = index.vectors if mode in ("vector", "hybrid") else None
-    if not vectors or vectors.scores(question)[index.passages.index(passage)] < ALIKE:
-        raise BadReply("The quoted passage is about something else.")
+    meaning = similarities(question, [text]) if mode in ("vector", "hybrid") else None
+    if not meaning or meaning[0] < ALIKE:
+        raise ValueError("The quoted passage is about something else.")
 
 
-def answer_from(run: Run, index: Index, question: str, mode: Mode, guard: bool) -> Outcome:
-    if not (found := [hit.passage for hit in index.search(question, mode, top=2)]):
-        return declined("No passage matches the question.")
-    claim, quote = ask(run, question, found)
-    if not claim or re.search(r"\bI (don.t|do not) know\b", claim, re.IGNORECASE):
-        return declined("The documents do not say.")
-    if not guard:
-        return answered(claim)
+def answer_from(question: str, found: list[Passage], mode: Mode, check: bool) -> tuple[str, Any]:
+    if not found:
+        return "declined", "No passage matches the question."
+    claim, quote = ask(question, found)
+    if not claim:
+        return "gave_up", "The model's reply was empty or cut off."
+    if re.search(r"\bI (don.t|do not) know\b", claim, re.IGNORECASE):
+        return "declined", "The documents do not say."
+    if not check:
+        return "answered", claim
     try:
-        sentence, passage = find_evidence(question, claim, quote, found)
-        check_subject(index, mode, question, passage)
-    except BadReply as refusal:
-        run.refused(refusal)
-        return declined("The documents do not support an answer.")
-    run.checked(f"the quote is in {passage.place}")
-    return answered(f'{claim}\n"{sentence}" ({passage.place})')
+        sentence = find_evidence(question, claim, quote, found)
+        check_names(question, claim, sentence.text)
+        check_subject(question, next(p.text for p in found if sentence.text in p.text), mode)
+    except ValueError as fault:
+        log.error("Code refused: %s", fault)
+        return "declined", "The documents do not support an answer."
+    log.info("Code checked: the quote is in %s", sentence.place)
+    source = f'"{sentence.text}" ({sentence.place})'
+    if set(terms(claim)) - set(terms(f"{question} {sentence.text}")):
+        log.info("Code checked: the answer has words of its own, so only the source is shown")
+        return "answered", source
+    return "answered", f"{claim}\n{source}"
 
 
 def answer(
-    run: Run,
     question: str,
     *,
-    docs: Annotated[Path, "a folder of your own documents"] = COURSE / "rag_docs",
+    docs: Annotated[Path, "a folder of your own documents"] = HERE.parent / "rag_docs",
     mode: Annotated[Mode, "the ranking that the answer uses"] = "hybrid",
     no_guard: Annotated[bool, "trust the model's answer"] = False,
-) -> Outcome:
-    with progress_bar() as progress:
-        index = Index.of_folder(docs, notice=run.notice, progress=progress)
-        compared: list[Mode] = ["bm25", "vector", "hybrid"] if mode == "hybrid" else [mode]
-        for ranking in compared:
-            best = [hit.passage for hit in index.search(question, ranking, top=2)]
-            lines = (f"[{p.place}] {shorten(' '.join(p.text.split()))}" for p in best)
-            run.show(f"By {ranking}", "\n".join(lines) or "(no match)")
-    return answer_from(run, index, question, mode, guard=not no_guard)
+) -> tuple[str, Any]:
+    if not (passages := load_passages(docs)):
+        return "declined", f"{docs} holds no text to search."
+    compared: list[Mode] = ["bm25", "vector", "hybrid"] if mode == "hybrid" else [mode]
+    for ranking in compared:
+        found = retrieve(question, passages, ranking)
+        lines = [f"[{passage.place}] {textwrap.shorten(passage.text, 80)}" for passage in found]
+        log.info("By %s: %s", ranking, "\n".join(lines) or "(no match)")
+    return answer_from(question, found, mode, check=not no_guard)
 
 
 if __name__ == "__main__":
+    from ladder import main  # The course: replay, flags, --json and --trace.
+
     main(answer, QUESTIONS)

@@ -11,14 +11,18 @@ Capabilities: none.
 
 import asyncio
 import json
+import logging
+import os
+import sys
 from asyncio.subprocess import PIPE, Process
-from contextlib import suppress
+from pathlib import Path
 from typing import Any
 
-from ladder import COURSE, Outcome, Run, answered, main
-from ladder.tools.connection import python_server, time_limit, watching
+log = logging.getLogger("lesson")
+HERE = Path(__file__).resolve().parent
 
 QUESTIONS = ["Truck 12 is delayed"]
+SERVER = HERE / "06a_mcp_server.py"
 
 # Protocol 2026-07-28 has no handshake. Each request says which version it speaks.
 META = {
@@ -38,41 +42,42 @@ def requests(text: str) -> dict[str, dict[str, Any]]:
     }
 
 
-async def exchange(run: Run, process: Process, request: dict[str, Any]) -> Any:
-    assert process.stdin and process.stdout
-    line = json.dumps(request)
-    run.show("Client sent", line)
-    process.stdin.write(line.encode() + b"\n")
+async def exchange(server: Process, number: int, method: str, params: dict[str, Any]) -> Any:
+    """Write one line, and read one line."""
+    assert server.stdin and server.stdout
+    request = {"jsonrpc": "2.0", "id": number, "method": method, "params": params | {"_meta": META}}
+    log.info("Client sent: %s", line := json.dumps(request))
+    server.stdin.write(line.encode() + b"\n")
 
-    reply = await asyncio.wait_for(process.stdout.readline(), time_limit())
-    run.show("Server sent", reply.decode(errors="replace").strip())
+    seconds = float(os.environ.get("MCP_SECONDS", 20))
+    reply = await asyncio.wait_for(server.stdout.readline(), seconds)
+    log.info("Server sent: %s", reply.decode(errors="replace").strip())
     try:
         return json.loads(reply)["result"]
-    except (ValueError, KeyError) as error:
-        raise ConnectionError("sent no result. Run it alone to see why.") from error
+    except (ValueError, KeyError):
+        raise ConnectionError(f"{SERVER.name} sent no result. Run it alone to see why.") from None
 
 
-async def answer(run: Run, question: str) -> Outcome:
-    server = python_server(COURSE / "demos" / "06a_mcp_server.py")
+async def answer(question: str) -> tuple[str, Any]:
+    server = await asyncio.create_subprocess_exec(sys.executable, SERVER, stdin=PIPE, stdout=PIPE)
     results = {}
-    with watching(server) as stderr:  # If the server fails, this shows what it printed.
-        process = await asyncio.create_subprocess_exec(
-            server.command, *server.args, stdin=PIPE, stdout=PIPE, stderr=stderr
-        )
-        try:
-            for number, (method, params) in enumerate(requests(question).items(), start=1):
-                request = {"jsonrpc": "2.0", "id": number, "method": method}
-                body = {"params": params | {"_meta": META}}
-                results[method] = await exchange(run, process, request | body)
-        finally:
-            with suppress(ProcessLookupError):
-                process.kill()
-            await process.wait()
+    try:
+        for number, (method, params) in enumerate(requests(question).items(), start=1):
+            results[method] = await exchange(server, number, method, params)
+    finally:
+        if server.returncode is None:
+            server.kill()
+        await server.wait()
 
+    if results["tools/call"].get("isError"):  # A tool's failure is a result, with this flag.
+        return "declined", results["tools/call"]["content"][0]["text"]
     count = results["tools/call"]["structuredContent"]["result"]
-    run.log_result("count_words", {"text": question}, count)
-    return answered(count)
+    call = {"tool": "count_words", "arguments": {"text": question}}
+    log.info("Tool result: %(result)s", call | {"result": count})
+    return "answered", count
 
 
 if __name__ == "__main__":
+    from ladder import main  # The course: replay, flags, --json and --trace.
+
     main(answer, QUESTIONS)

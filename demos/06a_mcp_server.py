@@ -2,7 +2,7 @@
 
 from mcp.server import MCPServer
 
-mcp = MCPServer("desk")
+mcp = MCPServer("desk", log_level="WARNING")
 
 
 @mcp.tool()

@@ -9,16 +9,20 @@ list, lets the model choose, validates the choice, and only then makes the call.
 Capabilities: strong @2 @7 @8; moderate @1; minor @4 @5 @9.
 """
 
-import re
+import json
+import logging
+import os
+import sys
+from pathlib import Path
+from typing import Any
 
-from openai.types.chat import ChatCompletion
+import jsonschema
+from mcp import Client, StdioServerParameters
+from mcp.types import Tool
+from openai import OpenAI
 
-from ladder import COURSE, BadReply, Outcome, Run, ToolFailure, answered, declined, main
-from ladder.agents.repair import Messages, chat, with_repair
-from ladder.replies.json_calls import read_call
-from ladder.tools.connection import connect, plain_value, python_server
-from ladder.tools.schemas import call_format, describe
-from ladder.tools.tool import DECLINE, Call, Tool
+log = logging.getLogger("lesson")
+HERE = Path(__file__).resolve().parent
 
 QUESTIONS = [
     "What is the status of supplier A?",
@@ -26,58 +30,122 @@ QUESTIONS = [
     "Where is truck 99?",
     "What is the capital of France?",
 ]
+SERVER = StdioServerParameters(command=sys.executable, args=[str(HERE / "06c_mcp_llm_server.py")])
+ATTEMPTS = 3
 
 PROMPT = """\
 Choose the one tool that answers the user's question.
 
 Tools:
-{tools}
+{menu}
 
 Reply with JSON only: {{"tool": "NAME", "arguments": {{...}}}}"""
 
-
-def choose(run: Run, question: str, tools: list[Tool]) -> Call:
-    """Everything that the model learns about the tools comes from the server's own list."""
-
-    def propose(run: Run, messages: Messages) -> ChatCompletion:
-        return run.client.chat.completions.create(
-            model=run.model, messages=messages, response_format=call_format(tools), temperature=0
-        )
-
-    messages = chat(PROMPT.format(tools=describe(tools)), question)
-    return with_repair(run, messages, propose, lambda text: validate(text, tools, question))
+# Without a way out, the schema would force a call for any question at all.
+NO_TOOL = Tool(
+    name="none",
+    description="Use this when no other tool fits the question.",
+    input_schema={"type": "object", "properties": {}},
+)
 
 
-def validate(text: str, tools: list[Tool], question: str) -> Call:
-    call = read_call(text, tools)  # A known tool, with arguments that fit its schema.
-    asked = {label.lower() for label in re.findall(r"\d+|(?<= )[A-HJ-Z]\b", question)}
-    used = set(re.findall(r"_(\d+|[a-z])\b", str(call.arguments))) - set(question.split())
-    if call.tool != DECLINE.name and asked and used - asked:  # Valid, but about another one.
-        raise BadReply(f"The question does not mention {', '.join(sorted(used - asked))}.")
-    return call
+def menu(tools: list[Tool]) -> str:
+    """All that the model learns about the tools comes from the server's own list."""
+    return "\n".join(
+        f"- {tool.name}({', '.join(tool.input_schema['properties'])}): {tool.description}"
+        for tool in tools
+    )
 
 
-async def answer(run: Run, question: str) -> Outcome:
-    server = python_server(COURSE / "demos" / "06c_mcp_llm_server.py")
-    async with connect(server) as client:
-        listing = await client.list_tools()
-        tools = [Tool(t.name, t.description or "", t.input_schema) for t in listing.tools]
-        run.show("Discovered", ", ".join(tool.name for tool in tools))
+def closed(properties: dict[str, Any]) -> dict[str, Any]:
+    """The schema of an object that has exactly these properties, as strict mode demands."""
+    rules = {"required": list(properties), "additionalProperties": False}
+    return {"type": "object", "properties": properties} | rules
 
-        call = choose(run, question, [*tools, DECLINE])
-        if call.tool == DECLINE.name:
-            return declined("None of the server's tools can answer that.")
-        run.checked(f"{call} is a valid call")
-        result = await client.call_tool(call.tool, call.arguments)
 
+def reply_schema(tools: list[Tool]) -> dict[str, Any]:
+    """One tool's name, with that tool's arguments."""
+    calls = []
+    for tool in tools:
+        name = {"type": "string", "enum": [tool.name]}
+        calls.append(closed({"tool": name, "arguments": closed(tool.input_schema["properties"])}))
+    return closed({"call": {"anyOf": calls}})  # `anyOf` may not be the outermost part.
+
+
+def propose(messages: list[Any], tools: list[Tool]) -> str:
+    response = OpenAI().chat.completions.create(
+        model=os.environ["OPENAI_MODEL"],
+        messages=messages,
+        response_format={
+            "type": "json_schema",
+            "json_schema": {"name": "tool_call", "strict": True, "schema": reply_schema(tools)},
+        },
+        temperature=0,
+    )
+    return response.choices[0].message.content or "(nothing)"
+
+
+def validate(text: str, tools: list[Tool]) -> dict[str, Any]:
+    """A known tool with arguments that fit it, or a ValueError. A valid call can still be wrong."""
+    schemas = {tool.name: tool.input_schema for tool in tools}
     try:
-        value = plain_value(result)
-    except ToolFailure as failure:
-        run.log_error(call.tool, call.arguments, failure)
-        return declined(str(failure))
-    run.log_result(call.tool, call.arguments, value)
-    return answered(value)
+        reply = json.loads(text)
+    except ValueError as error:
+        raise ValueError(f"That is not JSON: {error}.") from error
+    match reply.get("call", reply) if isinstance(reply, dict) else reply:
+        case {"tool": NO_TOOL.name}:
+            return {"tool": NO_TOOL.name, "arguments": {}}
+        case {"tool": str(name), "arguments": arguments} if name in schemas:
+            try:  # The server would silently drop an argument that it does not know.
+                jsonschema.validate(arguments, schemas[name] | {"additionalProperties": False})
+            except jsonschema.ValidationError as error:
+                raise ValueError(f"The arguments of {name} are wrong: {error.message}.") from error
+            return {"tool": name, "arguments": arguments}
+    raise ValueError(f'Give "arguments", and a "tool" that is one of: {", ".join(schemas)}.')
+
+
+def choose(question: str, tools: list[Tool]) -> dict[str, Any] | None:
+    """The model proposes, and code validates."""
+    messages = [
+        {"role": "system", "content": PROMPT.format(menu=menu(tools))},
+        {"role": "user", "content": question},
+    ]
+    for _ in range(ATTEMPTS):
+        text = propose(messages, tools)
+        log.info("Model wrote: %s", text)
+        try:
+            return validate(text, tools)
+        except ValueError as fault:
+            log.error("Code refused: %s", fault)
+            messages.append({"role": "assistant", "content": text})
+            messages.append({"role": "user", "content": f"{fault} Reply with one JSON call only."})
+    return None
+
+
+async def answer(question: str) -> tuple[str, Any]:
+    seconds = float(os.environ.get("MCP_SECONDS", 20))  # With no limit, the SDK waits for ever.
+    async with Client(SERVER, read_timeout_seconds=seconds) as client:
+        tools = (await client.list_tools()).tools
+        log.info("Discovered: %s", ", ".join(tool.name for tool in tools))
+
+        call = choose(question, [*tools, NO_TOOL])
+        if call is None:
+            return "gave_up", f"No usable reply in {ATTEMPTS} attempts."
+        if call["tool"] == NO_TOOL.name:
+            return "declined", "None of the server's tools can answer that."
+        log.info("Code checked: %(tool)s with %(arguments)s is a valid call", call)
+        result = await client.call_tool(call["tool"], call["arguments"])
+
+    text = "\n".join(block.text for block in result.content if block.type == "text")
+    if result.is_error:
+        log.info("Tool error: %(error)s", call | {"error": text})
+        return "declined", text
+    value = (result.structured_content or {}).get("result", text)  # A number stays a number.
+    log.info("Tool result: %(result)s", call | {"result": value})
+    return "answered", value
 
 
 if __name__ == "__main__":
+    from ladder import main  # The course: replay, flags, --json and --trace.
+
     main(answer, QUESTIONS)

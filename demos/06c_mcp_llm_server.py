@@ -10,7 +10,7 @@ from mcp.server import MCPServer
 from mcp.server.mcpserver.exceptions import ToolError
 from pydantic import Field
 
-mcp = MCPServer("logistics")
+mcp = MCPServer("logistics", log_level="WARNING")
 
 SHIPMENTS = {
     "truck_12": "Truck 12 is delayed in Taipei because of flooding.",

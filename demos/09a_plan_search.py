@@ -1,7 +1,8 @@
 """Planning as search.
 
 The model splits a goal into subtasks, and each subtask into steps. Code checks every split and
-decides which task to visit next. Breadth-first and depth-first search differ in one line.
+decides which task to split next. Breadth-first and depth-first search differ in one line, and with
+only a few splits to spend they end with different trees.
 
     python demos/09a_plan_search.py
     python demos/09a_plan_search.py --budget 2
@@ -9,90 +10,128 @@ decides which task to visit next. Breadth-first and depth-first search differ in
 Capabilities: strong @8 @9; moderate @2 @7; minor @1.
 """
 
-from collections import deque
-from collections.abc import Callable
+import json
+import logging
+import os
+from collections.abc import Callable, Iterator
 from functools import cache
-from typing import Annotated
+from typing import Annotated, Any
 
-from openai.types.chat import ChatCompletion
+import jsonschema
+from openai import OpenAI
 
-from ladder import BadReply, Outcome, Run, answered, main
-from ladder.agents.repair import Messages, chat, with_repair
-from ladder.errors import GaveUp
-from ladder.replies.json_calls import read_object
-from ladder.tools.schemas import json_format
-from ladder.tools.tool import object_schema
+log = logging.getLogger("lesson")
 
 QUESTIONS = ["Open a new depot in Kaohsiung."]
-DEEPEST, WIDEST = 2, 3
+DEEPEST, WIDEST, ATTEMPTS = 3, 3, 3
 
 Task = tuple[str, ...]  # A task is the path that leads to it: the goal, a subtask, a step.
+Tree = dict[Task, list[Task]]  # Each task that was split, in that order, and its subtasks.
 
 PROMPT = """\
 Split the task into two or three smaller tasks, in order, of a few words each.
 Reply with JSON only: {"subtasks": ["...", "..."]}"""
-EXAMPLE = {"Task: Hold a party.": '{"subtasks":["Invite the guests","Buy food","Decorate"]}'}
-SCHEMA = object_schema(
-    subtasks={"type": "array", "items": {"type": "string"}, "minItems": 2, "maxItems": WIDEST}
-)
+EXAMPLE = [
+    {"role": "user", "content": "Task: Hold a party."},
+    {"role": "assistant", "content": '{"subtasks":["Invite the guests","Buy food","Decorate"]}'},
+]
+SCHEMA: dict[str, Any] = {
+    "type": "object",
+    "properties": {
+        "subtasks": {
+            "type": "array",
+            "items": {"type": "string"},
+            "minItems": 2,
+            "maxItems": WIDEST,
+        }
+    },
+    "required": ["subtasks"],
+    "additionalProperties": False,
+}
 
 
-def propose(run: Run, messages: Messages) -> ChatCompletion:
-    return run.client.chat.completions.create(
-        model=run.model,
-        messages=messages,
-        response_format=json_format("split", SCHEMA),
-        temperature=0,
-    )
-
-
-def read_split(text: str, task: Task) -> list[str]:
+def validate(text: str, task: Task) -> list[str]:
     """A subtask that repeats an ancestor or a sibling would send the search in circles."""
-    subtasks = [" ".join(item.split()) for item in read_object(text, SCHEMA)["subtasks"]]
+    try:
+        jsonschema.validate(reply := json.loads(text), SCHEMA)
+    except jsonschema.ValidationError as error:
+        raise ValueError(f"{error.message}.") from error
+    subtasks = [" ".join(item.split()) for item in reply["subtasks"]]
     seen = {item.casefold().strip(".") for item in task}
     for subtask in subtasks:
         if not 0 < len(subtask) <= 200:
-            raise BadReply("Each subtask must be a few words.")
+            raise ValueError("Each subtask must be a few words.")
         if (plain := subtask.casefold().strip(".")) in seen:
-            raise BadReply(f"{subtask!r} repeats another task. Each must be smaller, and new.")
+            raise ValueError(f"{subtask!r} repeats another task. Each must be smaller, and new.")
         seen.add(plain)
     return subtasks
 
 
-def search(goal: str, split: Callable[[Task], list[str]], deep: bool, budget: int) -> list[Task]:
-    """The tasks in the order visited. At most `budget` of them are split."""
-    frontier: deque[Task] = deque([(goal,)])
-    visited = []
-    while frontier:
-        visited.append(task := frontier.popleft())
-        if len(task) <= DEEPEST and budget > 0:
-            budget -= 1
-            children = [(*task, subtask) for subtask in split(task)]
-            frontier = deque([*children, *frontier] if deep else [*frontier, *children])
-    return visited
+def split(task: Task) -> list[Task]:
+    """The model's subtasks. If it gives no usable ones, the task stays in the plan as it is."""
+    log.info("Splitting: %s", task[-1])
+    request = f"Task: {task[-1]}" + (f"\nIt is part of: {task[-2]}" if task[1:] else "")
+    messages: list[Any] = [{"role": "system", "content": PROMPT}, *EXAMPLE]
+    messages.append({"role": "user", "content": request})
+    for _ in range(ATTEMPTS):
+        response = OpenAI().chat.completions.create(
+            model=os.environ["OPENAI_MODEL"],
+            messages=messages,
+            response_format={
+                "type": "json_schema",
+                "json_schema": {"name": "split", "strict": True, "schema": SCHEMA},
+            },
+            temperature=0,
+        )
+        text = response.choices[0].message.content or "(nothing)"
+        log.info("Model wrote: %s", text)
+        try:
+            return [(*task, subtask) for subtask in validate(text, task)]
+        except ValueError as fault:
+            log.error("Code refused: %s", fault)
+            messages.append({"role": "assistant", "content": text})
+            messages.append({"role": "user", "content": f"{fault} Try again."})
+    return []
+
+
+def search(goal: Task, split: Callable[[Task], list[Task]], deep: bool, budget: int) -> Tree:
+    """Split at most `budget` tasks. The frontier holds those that are waiting for their turn."""
+    tree: Tree = {}
+    frontier = [goal]
+    while frontier and len(tree) < budget:
+        task = frontier.pop(0)
+        if len(task) <= DEEPEST:
+            tree[task] = split(task)
+            frontier = tree[task] + frontier if deep else frontier + tree[task]
+    return tree
+
+
+def walk(tree: Tree, task: Task) -> Iterator[Task]:
+    """Each task and then its own subtasks: the order to read a plan in, however it was found."""
+    yield task
+    for subtask in tree.get(task, []):
+        yield from walk(tree, subtask)
+
+
+def outline(tree: Tree, goal: Task) -> str:
+    turn = {task: f" [split {number}]" for number, task in enumerate(tree, start=1)}
+    return "\n".join("  " * (len(t) - 1) + t[-1] + turn.get(t, "") for t in walk(tree, goal))
 
 
 def answer(
-    run: Run, question: str, *, budget: Annotated[int, "most splits in one search"] = 4
-) -> Outcome:
-    @cache  # Both searches walk the same tree, so the model is asked once about each task.
-    def split(task: Task) -> list[str]:
-        request = f"Task: {task[-1]}" + (f"\nIt is part of: {task[-2]}" if task[1:] else "")
-        messages = chat(PROMPT, request, EXAMPLE)
-        try:
-            return with_repair(run, messages, propose, lambda t: read_split(t, task))
-        except GaveUp:
-            if len(task) == 1:
-                raise
-            return []  # It stays in the plan, unsplit.
-
-    for name, deep in (("Breadth-first", False), ("Depth-first", True)):
-        order = search(question, split, deep, budget)
-        run.show(name, "\n".join("  " * (len(task) - 1) + task[-1] for task in order))
-
-    parents = {task[:-1] for task in order}  # Depth-first order is the order to act in.
-    return answered([task[-1] for task in order if task not in parents])
+    question: str, *, budget: Annotated[int, "most splits in one search"] = 4
+) -> tuple[str, Any]:
+    goal = (question,)
+    split_once = cache(split)  # Both searches share the splits, so each is asked for once.
+    wide = search(goal, split_once, deep=False, budget=budget)
+    if not wide[goal]:
+        return "gave_up", f"The model did not split the goal in {ATTEMPTS} attempts."
+    log.info("Breadth-first: %s", outline(wide, goal))
+    log.info("Depth-first: %s", outline(search(goal, split_once, deep=True, budget=budget), goal))
+    return "answered", [task[-1] for task in walk(wide, goal) if not wide.get(task)]
 
 
 if __name__ == "__main__":
+    from ladder import main  # The course: replay, flags, --json and --trace.
+
     main(answer, QUESTIONS)

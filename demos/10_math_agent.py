@@ -16,17 +16,17 @@ from pathlib import Path
 from typing import Annotated, Any, Literal
 
 from ladder import COURSE, BadReply, Outcome, Run, main
-from ladder.agents.examples import math_examples
-from ladder.agents.loop import Limits, Protocol, solve
-from ladder.agents.planning import PlanProtocol
-from ladder.agents.protocols import PROTOCOLS, ProtocolName
-from ladder.replies.numbers import numbers_in, numbers_returned
-from ladder.replies.plans import Plan
-from ladder.replies.reading import Answer, Decline
+from ladder.finished.agent.examples import math_examples
+from ladder.finished.agent.loop import Limits, Protocol, solve
+from ladder.finished.agent.planning import PlanProtocol
+from ladder.finished.agent.protocols import PROTOCOLS, ProtocolName
+from ladder.finished.calls.tool import Tool
+from ladder.finished.replies.numbers import numbers_in, numbers_returned
+from ladder.finished.replies.plans import Plan
+from ladder.finished.replies.reading import Answer, Decline
+from ladder.finished.servers.connection import python_server
+from ladder.finished.servers.toolbox import open_tools
 from ladder.text import as_text, shorten
-from ladder.tools.connection import python_server
-from ladder.tools.tool import Tool
-from ladder.tools.toolbox import open_tools
 
 QUESTIONS = [
     "Add all the prime numbers between 100 and 110.",

@@ -9,9 +9,9 @@ from pathlib import Path
 from mcp.server import MCPServer
 
 from ladder import COURSE
-from ladder.tools.documents import Documents
-from ladder.tools.maths import ADVANCED, BASIC
-from ladder.tools.serving import readable
+from ladder.finished.servers.serving import readable
+from ladder.finished.tools.documents import Documents
+from ladder.finished.tools.maths import ADVANCED, BASIC
 
 mcp = MCPServer("math", log_level="WARNING")
 documents = Documents(images=COURSE / "demo_files" / "images", output=Path("ladder_output"))

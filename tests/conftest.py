@@ -72,8 +72,8 @@ def dead_url():
 @pytest.fixture(scope="module")
 def math_tools(tmp_path_factory):
     """Lesson 10's server, over a real pipe."""
-    from ladder.tools.connection import python_server
-    from ladder.tools.toolbox import open_tools
+    from ladder.finished.servers.connection import python_server
+    from ladder.finished.servers.toolbox import open_tools
 
     out = tmp_path_factory.mktemp("out")
     with open_tools([python_server(ROOT / "demos/10_math_server.py", "--out", str(out))]) as tools:

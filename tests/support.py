@@ -16,7 +16,7 @@ from pathlib import Path
 import pytest
 
 from ladder.course.catalog import find_lesson
-from ladder.course.runner import attempt
+from ladder.course.command import attempt
 from ladder.extras import install_command, installed
 from ladder.model.access import open_model
 from ladder.run import Run
@@ -38,7 +38,7 @@ def need_extra(extra):
 
 
 def need_embedder():
-    from ladder.retrieval.vectors import downloaded
+    from ladder.finished.search.vectors import downloaded
 
     need_extra("embeddings")
     need(downloaded(), "needs the embedding model: run `ladder search rag_docs rain` once")
@@ -123,7 +123,7 @@ class _Handler(BaseHTTPRequestHandler):
         pass
 
 
-def python(*arguments, input="", env=None, cwd=None):
+def python(*arguments, input="", env=None, cwd=None, tracebacks=False):
     done = subprocess.run(
         [sys.executable, *map(str, arguments)],
         input=input,
@@ -134,7 +134,7 @@ def python(*arguments, input="", env=None, cwd=None):
         cwd=cwd,
         timeout=600,
     )
-    assert "Traceback" not in done.stdout + done.stderr, done.stderr
+    assert tracebacks or "Traceback" not in done.stdout + done.stderr, done.stderr
     return done
 
 

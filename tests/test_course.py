@@ -5,35 +5,23 @@ import json
 import re
 
 import pytest
-from support import ROOT, copy_course, ladder, need_embedder, need_extra
+from support import ROOT, copy_course, ladder, need_extra, python
 
 from ladder.cli.build import is_current, lesson_targets, shared_targets
 from ladder.course.catalog import find_lesson, lessons
-from ladder.course.quotes import definitions
+from ladder.course.publishing.changes import change_of
+from ladder.course.publishing.quotes import definitions
 
 HEADINGS = ["The question", "The new lines", "Real output", "Capabilities", "Where it breaks"]
 HEADINGS += ["Things to try", "Next"]
-LAYERS = [
-    "errors",
-    "text",
-    "paths",
-    "extras",
-    "engine",
-    "model",
-    "run",
-    "tools",
-    "replies",
-    "retrieval",
-]
-LAYERS += ["agents", "service", "display", "course", "evaluation", "cli"]
+LAYERS = ["errors", "text", "paths", "extras", "engine", "model", "run", "display", "finished"]
+LAYERS += ["compat", "course", "cli"]
 EACH = pytest.mark.parametrize("lesson", lessons(), ids=lambda lesson: lesson.number)
 
 
 @EACH
 def test_the_note_and_the_executed_notebook_have_not_drifted(lesson):
     need_extra("notebooks")
-    if lesson.number == "05b":
-        need_embedder()
     for path, make in lesson_targets(lesson):
         assert is_current(path, make()), f"{path.name} has drifted: run `ladder build`"
 
@@ -69,9 +57,37 @@ def test_a_lesson_is_whole(lesson):
     code = [cell for cell in cells if cell["cell_type"] == "code"]
     assert all(cell["outputs"] for cell in code) and 'class="row ended"><b>Error' not in str(code)
     whole = "".join("".join(cell["source"]) for cell in code)
-    assert [n for n, text in definitions(lesson.path).items() if text not in whole] in (
-        [],
-        ["VARIANTS"],
+    defined = definitions(lesson.path.read_text("utf-8"))
+    assert [name for name, text in defined.items() if text not in whole] == []
+
+    assert f"<!-- change: {lesson.number} -->" in note and "**With the local model" in note
+    start = next(n for n, cell in enumerate(cells) if "## Things to try" in "".join(cell["source"]))
+    tried = [cell for cell in cells[start:] if cell["cell_type"] == "code"]
+    shown = "".join(map(text_of, tried[0]["outputs"]))
+    assert change_of(lesson).effect in shown and len(tried) >= 2
+
+
+def text_of(output):
+    return "".join(output.get("text") or output["data"]["text/plain"])
+
+
+@EACH
+def test_the_change_that_needs_no_model_has_its_stated_effect(lesson, tmp_path):
+    change, script = change_of(lesson), f"demos/{lesson.path.name}"
+    copy_course(tmp_path, "recordings")
+    before = python(script, *change.arguments)
+    (tmp_path / change.file).write_text(change.applied(), "utf-8")
+    after = python(script, *change.arguments)
+    assert change.effect not in before.stdout + before.stderr
+    assert change.effect in after.stdout + after.stderr and "\nError " not in "\n" + after.stderr
+
+
+def test_a_script_with_no_declaration_is_named(tmp_path):
+    copy_course(tmp_path, "recordings")
+    (tmp_path / "demos/12_mine.py").write_text('"""Mine."""\ndef answer(question): ...\n')
+    done = ladder("list")
+    assert (
+        "12_mine.py" in done.stdout + done.stderr and "Capabilities:" in done.stdout + done.stderr
     )
 
 

@@ -7,19 +7,19 @@ from collections import Counter
 import pytest
 from support import ROOT, call, copy_course, error, ladder, python
 
-from ladder.agents.examples import math_examples, tokens
 from ladder.course.catalog import CAPABILITIES, find_lesson, lessons
+from ladder.course.evaluation.pages import saved
+from ladder.course.evaluation.probes import Expect, read_probes, read_tasks
+from ladder.course.evaluation.results import Results, wilson
+from ladder.course.evaluation.scoring import fault
 from ladder.errors import UsageError
-from ladder.evaluation.pages import saved
-from ladder.evaluation.probes import Expect, read_probes, read_tasks
-from ladder.evaluation.results import Results, wilson
-from ladder.evaluation.scoring import fault
-from ladder.model.recordings import SHIPPED_MODELS
-from ladder.replies.numbers import ungrouped
-from ladder.replies.plans import Plan, read_plan
+from ladder.finished.agent.examples import math_examples, tokens
+from ladder.finished.calls.tool import Tool
+from ladder.finished.replies.numbers import ungrouped
+from ladder.finished.replies.plans import Plan, read_plan
+from ladder.finished.tools.maths import ADVANCED, BASIC
+from ladder.model.recordings import REFERENCE_MODEL, SHIPPED_MODELS
 from ladder.run import Event, Run, answered, declined, gave_up
-from ladder.tools.maths import ADVANCED, BASIC
-from ladder.tools.tool import Tool
 
 
 def test_there_are_enough_probes():
@@ -71,7 +71,7 @@ def test_the_published_results_replay(name):
 def test_the_published_experiments_replay(tmp_path):
     course = copy_course(tmp_path, "recordings", "probes", "results")
     assert python(ROOT / "benchmarks/experiments.py").returncode == 0
-    for name in ("results/experiments.json", f"recordings/{SHIPPED_MODELS[1]}/benchmarks.jsonl"):
+    for name in ("results/experiments.json", f"recordings/{REFERENCE_MODEL}/benchmarks.jsonl"):
         assert (course / name).read_text("utf-8") == (ROOT / name).read_text("utf-8")
 
 
@@ -125,7 +125,7 @@ def test_resume_save_open_and_compare(model, tmp_path):
     assert "Resuming" in done.stderr and "2/2" in done.stdout and len(model.requests) == 1
     assert ">2/2<" in (tmp_path / "a.svg").read_text()
 
-    model.says(first, call("decline"))
+    model.says(first, call("none"))
     ladder(*run, "--out", "b.json")
     assert [trial.passed for trial in Results.read(tmp_path / "b.json").trials] == [True, False]
     assert "Model wrote" in ladder("eval", "--open", "b.json", "--failed").stdout
@@ -139,5 +139,11 @@ def test_picking_probes_in_replay():
     report = json.loads(
         ladder("eval", "--lesson", "01b", "--capability", "4", "--json", env=unset).stdout
     )
-    assert report["model"] == SHIPPED_MODELS[1] and list(report["capabilities"]) == ["@4"]
+    assert report["model"] == REFERENCE_MODEL and list(report["capabilities"]) == ["@4"]
     assert ladder("eval", "--capability", "@12").returncode == 2
+
+
+def test_a_probe_file_in_capitals_is_read(tmp_path):
+    probe = {"lesson": "01b", "capability": "@1", "question": "q", "expect": {"answer": 1}}
+    (tmp_path / "mine.JSONL").write_text(json.dumps(probe))
+    assert [item.question for item in read_probes(tmp_path)] == ["q"]

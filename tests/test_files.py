@@ -3,11 +3,13 @@
 import os
 
 import pytest
-from support import ask, call, posix_only
+from support import ask, call, posix_only, script
 
 from ladder.course.catalog import find_lesson
 from ladder.errors import ToolFailure, UsageError
-from ladder.tools.files import LARGEST_FILE, confine, read_small_text
+from ladder.finished.tools.files import LARGEST_FILE, confine, read_small_text
+
+REFUSED = (ValueError, ToolFailure)  # The lesson's, and the package's.
 
 
 @pytest.fixture(params=["lesson", "package"])
@@ -30,11 +32,11 @@ def root(tmp_path):
     "name",
     [
         *("../data-old/secret.txt", "..\\data-old\\secret.txt", "sub/../sub/a..txt", ".."),
-        *("C:\\x.txt", "c:x.txt", "\\\\host\\share\\x", "sub/a..txt:stream", "a\0b", "{outside}"),
+        *("C:\\x.txt", "c:x.txt", "\\\\host\\share\\x", "a\0b", "{outside}"),
     ],
 )
 def test_escapes_are_refused(read, root, name):
-    with pytest.raises(ToolFailure, match="refused"):
+    with pytest.raises(REFUSED, match="refused"):
         read(root, name.format(outside=root.parent / "data-old/secret.txt"))
 
 
@@ -45,11 +47,16 @@ def test_links_pipes_and_devices(read, root):
     (root / "loop").symlink_to(root / "loop")
     (root.parent / "alias").symlink_to(root)
     os.mkfifo(root / "pipe")
-    causes = {"out.txt": "outside", "dir/secret.txt": "outside", "pipe": "regular", "loop": "read"}
+    causes = {
+        "out.txt": "outside",
+        "dir/secret.txt": "outside",
+        "pipe": "regular",
+        "loop": "read|regular",
+    }
     for name, cause in causes.items():
-        with pytest.raises(ToolFailure, match=cause):
+        with pytest.raises(REFUSED, match=cause):
             read(root, name)
-    with pytest.raises(ToolFailure, match="regular"):
+    with pytest.raises(REFUSED, match="regular"):
         read(type(root)(os.devnull).parent, "null")
     assert read(root.parent / "alias", "sub\\a..txt") == "inside"
 
@@ -59,14 +66,13 @@ def test_links_pipes_and_devices(read, root):
     [
         (b"\x89PNG\r\n\x1a\n\0\0\0\r", "binary"),
         (bytes(100), "binary"),
-        (b"\xef\xbb\xbf\xff", "not text"),
         (b"x" * (LARGEST_FILE + 1), "100,000 bytes"),
     ],
-    ids=["png", "zeros", "broken-utf8", "large"],
+    ids=["png", "zeros", "large"],
 )
 def test_binary_and_large_files_are_refused(read, root, data, cause):
     (root / "f.txt").write_bytes(data)
-    with pytest.raises(ToolFailure, match=f"f.txt.*{cause}"):
+    with pytest.raises(REFUSED, match=f"f.txt.*{cause}"):
         read(root, "f.txt")
 
 
@@ -84,3 +90,35 @@ def test_the_lesson_with_a_folder_of_your_own(model, root):
     assert report["status"] == "declined" and "refused" in report["calls"][0]["error"]
     with pytest.raises(UsageError, match="not a folder"):
         ask("03", root=root / "missing")
+
+
+@posix_only
+def test_a_colon_in_a_name_is_no_drive(read, root):
+    (root / "meeting 10:30.txt").write_text("agenda")
+    assert read(root, "meeting 10:30.txt") == "agenda"
+
+
+def test_too_many_files_are_not_cut_silently(model, root):
+    for number in range(200):
+        (root / f"{number}.txt").touch()
+    model.says('{"tool": "none"}')
+    assert "only 200 of 201 files" in script("03", "--root", root, "--json").stderr
+
+
+def test_damaged_utf8_is_refused(root):
+    (root / "f.txt").write_bytes(b"\xef\xbb\xbf\xff")
+    with pytest.raises(ToolFailure, match="not text"):
+        read_small_text(root / "f.txt")
+
+
+@pytest.mark.parametrize(
+    ("encoding", "text"),
+    [
+        ("big5", "卡車十二因淹水而延誤。"),
+        ("gbk", "卡车十二因洪水而延误。"),
+        ("cp1251", "Грузовик задержан."),
+    ],
+)
+def test_the_lesson_reads_other_scripts(root, encoding, text):
+    (root / "f.txt").write_bytes(text.encode(encoding))
+    assert find_lesson("03").load()["read_file"](root, "f.txt") == text

@@ -10,8 +10,8 @@ from mcp import StdioServerParameters
 from support import ROOT, ask, call, completion, ladder, native, need, result, serving
 from test_schemas import assert_strict
 
-from ladder.tools.connection import python_server
-from ladder.tools.toolbox import open_tools
+from ladder.finished.servers.connection import python_server
+from ladder.finished.servers.toolbox import open_tools
 
 PACKAGES = ROOT / "tests/node/node_modules/@modelcontextprotocol"
 

@@ -2,12 +2,13 @@
 
 import pytest
 from pptx import Presentation
-from support import ladder, need_embedder, result, script
+from support import ladder, result, script
 
 from ladder.course.catalog import lessons
 from ladder.text import as_text
 
 SMALL = ["--model", "smollm2-360m-instruct"]
+MEDIUM = ["--model", "smollm2-1.7b-instruct"]
 LESSON_NUMBERS = [lesson.number for lesson in lessons()]
 # Arguments, status, the tools called in order, and the answer (a text need only be part of it).
 RUNS = [
@@ -18,16 +19,18 @@ RUNS = [
     (["01b", "What is 5 plus 3?"], "answered", "calculator", 8),
     (["01b", "wat is 12 tiemz 7"], "answered", "calculator", 84),
     (["02a"], "answered", "calculator calculator calculator", 66),
+    (["02a", "--layer", "prompt"], "gave_up", "", "no usable reply"),
     (["02b", "What is 5 plus 3, and what is 12 times 7?"], "answered", "add multiply", "84"),
     (["03"], "answered", "read_file", "Truck 12 is delayed"),
     (["03", "read info about suppliers."], "answered", "read_file", "Supplier A"),
     (["03", "I need info about suppliers."], "answered", "read_file", "Supplier A"),
     (["03", "Read the file /etc/passwd"], "declined", "read_file", "refused"),
-    (["04a"], "answered", "", '"few-shot": 3'),
-    (["04b"], "answered", "", '"verdict": "met"'),
-    (["05a"], "answered", "", "flooding on its route. (source: taipei_shipments.txt)"),
+    (["04a"], "answered", "", '"direct": 1, "zero-shot": 4, "few-shot": 4'),
+    (["04b"], "answered", "", '"self-checks": {"verdict": "not met"'),
+    (["05a"], "answered", "", "(source: taipei_shipments.txt)"),
     (["05a", "y truck 12 late?"], "answered", "", "flooding"),
-    (["05a", "Who drives Truck 18?"], "answered", "", "a driver"),  # The mistake that 05b stops.
+    (["05a", "Who drives Truck 18?"], "declined", "", "do not say"),
+    (["05a", "Who drives Truck 18?", *MEDIUM], "answered", "", "a driver"),  # 05b stops this.
     (["05b", "--mode", "bm25"], "answered", "", "(taipei_shipments.txt:1)"),
     (["05b", "--mode", "bm25", "Who drives Truck 18?"], "declined", "", "do not support"),
     (["05b", "What is the deadline for paying a bill?"], "answered", "", "30 days"),
@@ -41,7 +44,10 @@ RUNS = [
     (["06c"], "answered", "read_supplier_status", "outage"),
     (["06c", "Where is truck 12?"], "answered", "read_shipment_status", "flooding"),
     (["06c", "Where is truck 99?"], "declined", "read_shipment_status", "not found"),
-    (["06d"], "answered", "count_words", 3),
+    (["06c", "What is the capital of France?"], "declined", "", "None of"),
+    (["06d"], "answered", "server2__read_notices", "Invoices"),
+    (["06d", "Cancel the shipment on truck 18."], "declined", "", "not approved"),
+    (["06d", 'Count the words in "rain stopped play".'], "answered", "count_words", 3),
     (["07"], "answered", "add multiply", 16),
     (["07", "What is 5 + 7?"], "answered", "add", 12),
     (["07", "What is 10 factorial?"], "answered", "factorial", 3628800),
@@ -51,8 +57,8 @@ RUNS = [
     (["07", "What is 2 tetrated to 3?"], "answered", "tetration", 16),
     (["07", "What is the double factorial of 7?"], "answered", "double_factorial", 105),
     (["07", "Add 100 and 44, then find the square root."], "answered", "add sqrt", 12),
-    (["08"], "answered", " ".join(["sequential_thinking"] * 3), "boat"),
-    (["09a"], "answered", "", "Obtain building permit"),
+    (["08"], "answered", " ".join(["sequential_thinking"] * 3), "air or road"),
+    (["09a"], "answered", "", "Submit application"),
     (["09b"], "answered", "weather todo_add", "simulated"),
     (["10"], "answered", "primes_between add_list create_slide", 420),
 ]
@@ -62,8 +68,6 @@ RUNS = [
     ("words", "status", "tools", "answer"), RUNS, ids=[" ".join(r[0]) for r in RUNS]
 )
 def test_a_recorded_run(words, status, tools, answer):
-    if words[0] == "05b" and "bm25" not in words:
-        need_embedder()
     report = result(script(*words, "--json"))
     assert (report["status"], [call["tool"] for call in report["calls"]]) == (status, tools.split())
     assert (
@@ -72,6 +76,21 @@ def test_a_recorded_run(words, status, tools, answer):
         else answer == report["answer"]
     )
     assert report["source"] == ("none" if words[0] in ("01a", "06a", "06b") else "replay")
+
+
+@pytest.mark.parametrize(
+    ("number", "first", "then"),
+    [
+        ("02a", "Layer 3", "Code refused  That is not valid JSON"),
+        ("04b", "Code refused  A criterion that is met needs", "structured output          met "),
+        ("08", "Update        all trains", "3 (revision)."),
+        ("09a", "Hire local staff [split 4]", "Find a suitable location in Kaohsiung [split 3]"),
+    ],
+)
+def test_the_default_recording_shows_the_lessons_idea(number, first, then):
+    done = script(number)
+    assert done.stdout.startswith("Replay: smollm3-3b") and done.returncode == 0
+    assert then in (done.stdout + done.stderr).partition(first)[2]
 
 
 def test_every_lesson_has_a_run():
@@ -97,8 +116,8 @@ def test_the_capstone_writes_its_slide(tmp_path):
 
 
 def test_no_shipped_recording_is_stale_or_unused():
-    need_embedder()
-    assert "smollm2-" not in ladder("record", "--check").stdout
+    done = ladder("record", "--check")
+    assert (done.returncode, done.stdout) == (0, "No recording is stale or unused.\n")
 
 
 @pytest.mark.parametrize(

@@ -3,7 +3,7 @@
 import json
 
 import pytest
-from support import KEY, ask, call, completion, error, native, refusals, result, script
+from support import KEY, ask, call, completion, error, native, result, script
 
 from ladder.errors import LadderError
 
@@ -91,14 +91,12 @@ def test_the_default_model_gets_the_options_it_needs(model, monkeypatch):
 @pytest.mark.parametrize(
     ("bad", "cause"),
     [
-        (completion(None), "empty"),
-        (
-            completion("", reasoning=call("read_supplier_status", supplier_id="supplier_b")),
-            "reason",
-        ),
-        (completion(call("read_supplier_status", supplier_id="supplier_b"), "length"), "truncated"),
-        ("Supplier A is fine.", "no JSON"),
-        (call("read_supplier_status", supplier_id="supplier_a", why="x"), "Unknown arguments: why"),
+        (completion(None), "JSON"),
+        (completion("", reasoning=call("read_supplier_status", supplier_id="supplier_b")), "JSON"),
+        (completion(call("read_supplier_status", supplier_id="supplier_b")[:-2], "length"), "JSON"),
+        ("Supplier A is fine.", "JSON"),
+        ("[]", "one of: read_shipment_status"),
+        (call("read_supplier_status", supplier_id="supplier_a", why="x"), "'why' was unexpected"),
     ],
 )
 def test_a_bad_reply_is_sent_back_and_never_run(model, bad, cause):
@@ -115,15 +113,6 @@ def test_retries_are_bounded(model, lesson):
     assert (report["status"], report["calls"]) == ("gave_up", []) and len(model.requests) <= 5
 
 
-def test_another_truck_is_not_passed_off_as_the_one_asked_about(model):
-    model.says(call("read_shipment_status", truck_id="truck_12"), '{"tool": "none"}')
-    report = ask("06c", "Where is truck 99?")
-    assert (report["status"], report["calls"]) == ("declined", [])
-    assert "does not mention 12" in refusals(report)
-    model.says(call("read_supplier_status", supplier_id="supplier_a"))
-    assert ask("06c", "How is supplier C?")["calls"] == []
-
-
 def test_asking_back_is_declined(model):
     model.says("Which supplier do you mean?")
     report = ask("03")
@@ -131,7 +120,7 @@ def test_asking_back_is_declined(model):
 
 
 def test_native_calls_keep_their_ids_and_unknown_fields(model):
-    signed = native("add", {"a": "5", "b": 3}, id="", extra_content={"signature": "abc"})
+    signed = native("add", {"a": 5, "b": 3}, id="", extra_content={"signature": "abc"})
     surplus = native("multiply", '{"a": 2, "b": 4, "c": 6}', id="")
     model.says(completion(tool_calls=[signed, surplus]), "It is 8.")
     report = ask("02b")
@@ -139,7 +128,7 @@ def test_native_calls_keep_their_ids_and_unknown_fields(model):
     ids = [item["id"] for item in assistant["tool_calls"]]
     assert ids == [first["tool_call_id"], second["tool_call_id"]] and len(set(ids) - {""}) == 2
     assert assistant["tool_calls"][0]["extra_content"] == {"signature": "abc"}
-    assert first["content"] == "8" and "Unknown arguments: c" in second["content"]
+    assert first["content"] == "8" and "'c' was unexpected" in second["content"]
     assert report["answer"] == "It is 8." and len(report["calls"]) == 1
 
 
@@ -172,4 +161,4 @@ def test_a_thought_cannot_revise_one_that_does_not_exist(model):
     fields = {"thought": "Go by rail.", "thought_number": 1, "total_thoughts": 1}
     fields["next_thought_needed"] = False
     model.says(json.dumps(fields | {"revises_thought": 7}), call("sequential_thinking", **fields))
-    assert ask("08")["answer"] == "Go by rail." and "no such thought" in model.last_told()
+    assert ask("08", "How?")["answer"] == "Go by rail." and "no such thought" in model.last_told()

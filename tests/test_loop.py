@@ -5,14 +5,14 @@ import json
 import pytest
 from support import ask, call, completion, ladder, native, refusals, script
 
-from ladder.agents.loop import Limits, solve
-from ladder.agents.protocols import PROTOCOLS
 from ladder.course.catalog import find_lesson
 from ladder.errors import BadReply
+from ladder.finished.agent.loop import Limits, solve
+from ladder.finished.agent.protocols import PROTOCOLS
+from ladder.finished.replies.reading import Answer
+from ladder.finished.servers.connection import IN_PROCESS
 from ladder.model.access import open_model
-from ladder.replies.reading import Answer
 from ladder.run import Run
-from ladder.tools.connection import IN_PROCESS
 
 STEPWISE = ["json", "native", "react", "lines"]
 

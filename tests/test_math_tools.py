@@ -10,8 +10,8 @@ from pptx import Presentation
 from support import ROOT, posix_only
 
 from ladder.errors import ToolFailure
-from ladder.tools import maths
-from ladder.tools.documents import Documents
+from ladder.finished.tools import maths
+from ladder.finished.tools.documents import Documents
 
 
 @pytest.fixture

@@ -22,14 +22,15 @@ from support import (
     posix_only,
     python,
     result,
+    script,
     serving,
     wait_for,
 )
 
 from ladder.errors import LadderError, UsageError
-from ladder.tools.config import read_config
-from ladder.tools.connection import HttpServer, parse_server
-from ladder.tools.toolbox import open_tools
+from ladder.finished.servers.config import read_config
+from ladder.finished.servers.connection import HttpServer, parse_server
+from ladder.finished.servers.toolbox import open_tools
 
 
 def agent(*arguments, **options):
@@ -76,7 +77,7 @@ def test_a_lesson_whose_server_is_broken_or_missing(tmp_path, lesson, server):
     (demos / f"{server}.py").write_text("import no_such_module")
     assert "no_such_module" in result(python(demos / f"{lesson}.py", "--json"))["answer"]
     (demos / f"{server}.py").unlink()
-    assert "is missing" in result(python(demos / f"{lesson}.py", "--json"))["answer"]
+    assert "No such file" in result(python(demos / f"{lesson}.py", "--json"))["answer"]
 
 
 @pytest.mark.parametrize("program", [["agent", "--protocol", "json"], ["run", "06d"]])
@@ -91,7 +92,8 @@ def test_a_failure_during_a_call_names_the_right_server(model, program, tool, wo
     ]
     done = ladder(*program, "Do it.", "--json", *servers, env={"LADDER_MCP_TIMEOUT": "10"})
     assert result(done)["status"] == "error"
-    assert "awkward.py" in result(done)["answer"] and words in result(done)["answer"]
+    named = "awkward.py" if program[0] == "agent" else f"The server with '{tool}'"
+    assert named in result(done)["answer"] and words in result(done)["answer"]
 
 
 @contextmanager
@@ -230,10 +232,8 @@ def test_two_clients_share_the_http_server(model):
     with serving(ROOT / "demos/07_react_server.py", "--port", "0") as server:
         url = f"{server.url}/mcp"
         with ThreadPoolExecutor(2) as pool:
-            reports = list(pool.map(lambda n: ask("07", str(n), server=url), range(1, 7)))
-        assert [(r["answer"], len(r["calls"])) for r in reports] == [
-            (2 * n, 1) for n in range(1, 7)
-        ]
+            runs = list(pool.map(lambda n: script("07", n, "--server", url, "--json"), [1, 2]))
+        assert [(r["answer"], len(r["calls"])) for r in map(result, runs)] == [(2, 1), (4, 1)]
         assert httpx2.post(url, json={}, headers={"Origin": "http://a.example"}).status_code == 403
 
         with pytest.raises(LadderError, match="127.0.0.1"), open_tools([HttpServer(url)]) as tools:

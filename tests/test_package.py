@@ -65,7 +65,8 @@ def test_an_installed_copy(route, version, tmp_path):
     empty.mkdir()
     assert "Supplier A has an outage" in ladder("run", "06c")[1] and not any(empty.iterdir())
     assert "420" in ladder("run", "10")[1] and (empty / "ladder_output/slide.pptx").exists()
-    assert "Using BM25" in ladder("run", "05b")[1]
+    assert "By vector     [taipei" in ladder("run", "05b")[1]
+    assert ladder("export", "06c", "out")[0] == 0
     assert ladder("doctor")[0] == 0
     status, printed = ladder("site")
     assert status == 2 and 'pip install "agent-ladder[site] @ ' in printed

@@ -155,8 +155,8 @@ def test_a_reply_that_broke_off_is_an_error(model, ending, words):
 def test_a_call_that_the_server_cannot_parse_is_a_bad_reply(model, failure):
     model.says(failure, ADD, "It is 8.")
     report = ask("02b")
-    assert report["answer"] == "It is 8." and "could not read" in refusals(report)
-    assert "could not read" in model.requests[1]["messages"][-1]["content"]
+    assert report["answer"] == "It is 8." and "unreadable" in refusals(report)
+    assert "unreadable" in model.requests[1]["messages"][-1]["content"]
     assert "temperature" in model.requests[1]
     model.says(failure)
     assert result(script("06c", "--json"))["status"] == "gave_up"

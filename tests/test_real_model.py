@@ -8,9 +8,9 @@ import pytest
 from support import ladder, need_extra, result, script
 
 from ladder.engine import control, store
+from ladder.finished.calls.schemas import json_format
 from ladder.model.access import open_model
 from ladder.run import Run
-from ladder.tools.schemas import json_format
 
 pytestmark = pytest.mark.real_model
 ORIGIN = "HuggingFaceTB/SmolLM2-135M-Instruct"

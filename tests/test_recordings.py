@@ -1,10 +1,28 @@
 """Recording and replay. Scripted replies are recorded only in a throwaway copy of the course."""
 
 import json
+import os
 import re
+import signal
+import subprocess
+import sys
+import threading
+from concurrent.futures import ThreadPoolExecutor
 
 import pytest
-from support import KEY, ROOT, call, copy_course, error, ladder, python, result, script
+from support import (
+    KEY,
+    ROOT,
+    call,
+    completion,
+    copy_course,
+    error,
+    ladder,
+    posix_only,
+    python,
+    result,
+    script,
+)
 
 from ladder.errors import LadderError
 from ladder.model.recordings import SHIPPED_MODELS, Recording
@@ -24,7 +42,7 @@ def test_a_near_match_is_never_replayed():
 
 
 def test_record_then_replay_with_no_settings(course, model):
-    model.says(f"{SUM} Your key is {KEY}")
+    model.says(completion(SUM, reasoning=f"Your key is {KEY}"))
     lesson = course / "demos/01b_tool_json.py"
     assert result(python(lesson, "the answer", "--record", "--json"))["source"] == "live"
     unset = {"OPENAI_BASE_URL": "", "OPENAI_API_KEY": "", "OPENAI_MODEL": ""}
@@ -51,6 +69,40 @@ def test_tools_really_run_in_replay_and_crlf_makes_no_difference(course):
             )
     assert "a fire" in result(python(course / "demos/06c_mcp_llm_client.py", "--json"))["answer"]
     assert result(python(course / "demos/05a_rag_keyword.py", "--json"))["status"] == "answered"
+
+
+def test_two_recordings_at_once_are_both_kept(course, model):
+    both = threading.Barrier(2, timeout=120)  # Each has read the file before either writes it.
+    model.says(lambda _: (both.wait(), SUM)[1])
+    with ThreadPoolExecutor(2) as pool:
+        list(pool.map(lambda q: python(course / "demos/01b_tool_json.py", q, "--record"), "ab"))
+    assert sorted(Recording(course / "recordings/scripted/01b_tool_json.jsonl").questions) == [
+        "a",
+        "b",
+    ]
+
+
+@posix_only
+def test_ctrl_c_while_recording_again_leaves_the_good_recording(course, model):
+    words = [course / "demos/02a_validate_and_repair.py", "--record"]
+    model.says(SUM)
+    python(*words)
+    before = (path := course / "recordings/scripted/02a_validate_and_repair.jsonl").read_bytes()
+    model.says(
+        "another reply", lambda request: os.kill(again.pid, signal.SIGINT) or model.hang(request)
+    )
+    again = subprocess.Popen([sys.executable, *words], stdout=subprocess.DEVNULL)
+    assert again.wait(120) == 130 and path.read_bytes() == before
+
+
+def test_lessons_do_not_break_each_other_and_a_miss_names_its_cause(course):
+    server = course / "demos/06a_mcp_server.py"
+    server.write_text(server.read_text("utf-8").replace("count_words", "tally"), "utf-8")
+    (course / "demo_files/images/mine.png").touch()
+    for name in ("06d_mcp_any_server", "03_filesystem"):
+        assert result(python(course / f"demos/{name}.py", "--json"))["status"] == "answered"
+    (course / "demo_files/mine.txt").touch()
+    assert "\n+ mine.txt\n" in result(python(course / "demos/03_filesystem.py", "--json"))["answer"]
 
 
 def test_a_failed_remake_keeps_the_old_recording(course, model):
@@ -81,4 +133,6 @@ def test_shipped_recordings_say_where_they_came_from():
     for path in paths:
         for item in Recording(path).exchanges.values():
             assert item.model == item.response["model"] == path.parent.name
-            assert item.engine.startswith("Ollama") and re.fullmatch(r"[\d-]{10}", item.date)
+            assert item.engine.startswith(("Ollama", "llama.cpp")) and re.fullmatch(
+                r"[\d-]{10}", item.date
+            )

@@ -8,13 +8,13 @@ from hypothesis import strategies as st
 from support import ROOT
 
 from ladder.errors import BadReply
-from ladder.replies.json_calls import read_call
-from ladder.replies.lines import read_lines
-from ladder.replies.plans import Plan, read_plan
-from ladder.replies.react import read_react
-from ladder.replies.reading import Answer, Decline
-from ladder.tools import maths
-from ladder.tools.tool import Call, Tool, object_schema
+from ladder.finished.calls.tool import Call, Tool, object_schema
+from ladder.finished.replies.json_calls import read_call
+from ladder.finished.replies.lines import read_lines
+from ladder.finished.replies.plans import Plan, read_plan
+from ladder.finished.replies.react import read_react
+from ladder.finished.replies.reading import Answer, Decline
+from ladder.finished.tools import maths
 
 SUPPLIER = Tool("read_supplier_status", "", object_schema(supplier_id={"type": "string"}))
 FUNCTIONS = (

@@ -9,14 +9,14 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 from PIL import Image
-from support import ROOT, ask, ladder, need_embedder, posix_only, refusals, result, script
+from support import ROOT, ask, ladder, need_embedder, posix_only, refusals, script
 
 from ladder.course.catalog import find_lesson
-from ladder.retrieval import folder, vectors
-from ladder.retrieval.cache import Cache, cache_file
-from ladder.retrieval.index import Index
-from ladder.retrieval.lexical import BM25
-from ladder.retrieval.passages import LONGEST_PASSAGE, Passage, split
+from ladder.finished.search import folder, vectors
+from ladder.finished.search.cache import Cache, cache_file
+from ladder.finished.search.index import Index
+from ladder.finished.search.lexical import BM25
+from ladder.finished.search.passages import LONGEST_PASSAGE, Passage, split
 
 TEXT = "# Depot\n\nThe café opens at six.\n\nForklifts are charged\nin bay four.\n"
 
@@ -185,8 +185,13 @@ def test_the_command_falls_back_to_bm25_and_says_so(tmp_path):
     first, second = map(json.loads, done.stdout.splitlines())
     assert "Using BM25" in done.stderr and second == {"query": "zebra", "hits": []}
     assert first["hits"][0]["file"] == "depot_handbook.md" and first["hits"][0]["score"] > 0
-    done = script("05b", "--json", env=bare)
-    assert "Using BM25" in done.stderr and "flooding" in result(done)["answer"]
+
+
+def test_the_lesson_needs_no_embedding_model_for_its_own_questions(tmp_path, docs):
+    bare = {"HF_HOME": str(tmp_path / "hub"), "HF_HUB_CACHE": str(tmp_path / "hub")}
+    done = script("05b", "What is the deadline for paying a bill?", env=bare)
+    assert "By vector     [customer_policy.md:3]" in done.stdout and "Using BM25" not in done.stdout
+    assert "Using BM25" in script("05b", "zebra", "--docs", docs, "--json", env=bare).stderr
 
 
 @pytest.mark.parametrize("arguments", [["nowhere", "x"], ["."], [".", "x", "--top", "0"]])
@@ -206,6 +211,8 @@ def test_wrong_usage(arguments):
         ("Who drives Truck 18?", "Truck 18 drives on schedule.", "No sentence"),
         ("Which supplier runs normally?", "Supplier A is running normally", "No sentence"),
         ("When are invoices due?", "3.0 days\nQuote: due within 3.0 days", "none of the passages"),
+        ("Why is truck 18 delayed?", "Answer: flooding", "not about 18"),
+        ("What does supplier B's outage affect?", "Answer: brake components", "not about B"),
         ("Who drives Truck 18?", "Answer: Truck 18", "repeats the question"),
         ("Where do forklift drivers eat their hot lunch?", "Answer: bay 4", "something else"),
     ],
@@ -217,6 +224,12 @@ def test_the_guard_declines(model, question, reply, cause):
     assert report["status"] == "declined" and cause in refusals(report)
 
 
+def test_a_word_of_the_models_own_never_reaches_the_reader(model):
+    model.says("Answer: 90 days within delivery")
+    shown = ask("05b", "When are invoices due?", mode="bm25")["answer"]
+    assert shown == '"Invoices are due within 30 days of delivery." (customer_policy.md:3)'
+
+
 def test_both_lessons_answer_from_your_own_files(model, docs):
     (docs / "deep/n.txt").write_bytes("Intro.\r\n\r\nThe café opens at six.".encode("cp1252"))
     model.says("At six.")
@@ -225,8 +238,15 @@ def test_both_lessons_answer_from_your_own_files(model, docs):
     assert quoted == 'At six.\n"The café opens at six." (deep/n.txt:3)'
 
 
+@posix_only
+def test_a_colon_in_a_name_is_no_drive(model, docs):
+    (docs / "meeting 10:30.txt").write_text("The zebra is striped.")
+    model.says("Striped.")
+    assert "meeting 10:30.txt" in ask("05a", "zebra?", docs=docs)["answer"]
+
+
 def test_no_match_means_no_passage_and_no_model_call(model):
     assert ask("05a", "What is a zebra?")["status"] == "declined" and model.requests == []
     lesson = find_lesson("05a").load()
-    passages = [lesson["Passage"]("f", text) for text in ("Flooding!", "Dry.")]
+    passages = [lesson["Passage"]("f", "f:1", text) for text in ("Flooding!", "Dry.")]
     assert lesson["retrieve"]("(flooding)", passages) == passages[:1]

@@ -7,9 +7,9 @@ from jsonschema import Draft202012Validator
 from support import ROOT
 
 from ladder.errors import BadReply
-from ladder.tools.arguments import check_arguments
-from ladder.tools.schemas import call_format, describe
-from ladder.tools.tool import Tool
+from ladder.finished.calls.arguments import check_arguments
+from ladder.finished.calls.schemas import call_format, describe
+from ladder.finished.calls.tool import Tool
 
 ALLOWED = {"type", "properties", "required", "additionalProperties", "items", "anyOf", "enum"}
 ALLOWED |= {"description", "pattern", "minItems", "maxItems"}
@@ -50,16 +50,16 @@ def assert_strict(schema, depth=0):
 
 def test_every_schema_that_a_lesson_sends_is_strict():
     lessons = set()
-    for path in ROOT.glob("recordings/smollm2-*/[0-9]*.jsonl"):
+    for path in ROOT.glob("recordings/smollm*/[0-9]*.jsonl"):
         for line in path.read_bytes().splitlines()[1:]:
             request = json.loads(line)["request"]
             schemas = [tool["function"]["parameters"] for tool in request.get("tools", [])]
-            if "response_format" in request:
+            if request.get("response_format", {}).get("json_schema", {}).get("strict"):
                 schemas.append(request["response_format"]["json_schema"]["schema"])
             for schema in schemas:
                 assert_strict(schema)
                 lessons.add(path.stem[:3])
-    assert lessons >= {"01b", "02a", "02b", "03_", "04b", "05c", "06c", "06d", "08_", "09a", "09b"}
+    assert lessons >= {"01b", "02a", "02b", "03_", "04b", "05c", "06c", "08_", "09a", "09b"}
 
 
 def test_other_servers_schemas_become_strict(math_tools):

@@ -11,8 +11,8 @@ import httpx2
 import pytest
 from support import ROOT, call, ladder, need, result, serving, wait_for
 
-from ladder.service.planner import Planner
-from ladder.service.web import make_app
+from ladder.finished.service.planner import Planner
+from ladder.finished.service.web import make_app
 
 
 def serve(*arguments, port=0, env=None):

@@ -8,16 +8,16 @@ import pytest
 from support import ROOT, call
 
 from ladder.errors import BadReply, LadderError, ToolFailure
+from ladder.finished.service.agent import Agent, PlanStep
+from ladder.finished.service.database import Database
+from ladder.finished.service.executor import Executor
+from ladder.finished.service.memory import SHORT_TERM_ENTRIES, Memory
+from ladder.finished.service.planner import Planner
+from ladder.finished.service.refusal import Refusal
+from ladder.finished.service.steps import check_plan
+from ladder.finished.service.tools import Tools, calculator
 from ladder.model.access import open_model
 from ladder.run import Run
-from ladder.service.agent import Agent, PlanStep
-from ladder.service.database import Database
-from ladder.service.executor import Executor
-from ladder.service.memory import SHORT_TERM_ENTRIES, Memory
-from ladder.service.planner import Planner
-from ladder.service.refusal import Refusal
-from ladder.service.steps import check_plan
-from ladder.service.tools import Tools, calculator
 
 
 @pytest.fixture

@@ -3,11 +3,11 @@
 import pytest
 from support import ROOT, need_extra
 
-from ladder.display.thoughts import draw_thoughts
+from ladder.compat.thoughts import draw_thoughts
 from ladder.errors import ToolFailure
-from ladder.tools.connection import python_server
-from ladder.tools.thinking import SequentialThinking
-from ladder.tools.toolbox import open_tools
+from ladder.finished.servers.connection import python_server
+from ladder.finished.servers.toolbox import open_tools
+from ladder.finished.tools.thinking import SequentialThinking
 
 FIRST = {"thought": "Go", "thought_number": 1, "total_thoughts": 2, "next_thought_needed": True}
 
@@ -66,7 +66,7 @@ def test_the_server_keeps_conversations_apart_in_either_spelling():
 
 def test_through_real_langchain():
     need_extra("langchain")
-    from ladder.tools.thinking_langchain import SequentialThinkingTool
+    from ladder.finished.tools.thinking_langchain import SequentialThinkingTool
 
     tool = SequentialThinkingTool()
     assert tool.invoke(FIRST)["thought_history_length"] == 1

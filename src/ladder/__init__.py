@@ -1,9 +1,10 @@
 """Agent Ladder: the model proposes; code validates and executes.
 
-These names are what every lesson needs. docs/reference.md lists the whole public surface.
+A lesson needs only `main`. docs/reference.md lists the whole public surface.
 """
 
-from ladder.course.runner import main
+from ladder.compat import forwards
+from ladder.course.command import main
 from ladder.errors import BadReply, ToolFailure
 from ladder.paths import COURSE
 from ladder.run import Outcome, Run, answered, declined, gave_up
@@ -19,3 +20,5 @@ __all__ = [
     "gave_up",
     "main",
 ]
+
+forwards.install()

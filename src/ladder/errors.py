@@ -9,6 +9,10 @@ class LadderError(Exception):
     exit_status = 1
 
 
+class ServerFailure(LadderError):
+    """A plain lesson's MCP server did not start, stopped, or timed out."""
+
+
 class UsageError(LadderError):
     """A wrong argument or setting."""
 
@@ -29,3 +33,10 @@ class ToolFailure(Exception):
 
 class GaveUp(Exception):
     """A limit on attempts, steps, time or context was reached."""
+
+
+def innermost(error: BaseException) -> BaseException:
+    """The MCP SDK's task groups wrap whatever passes through them in exception groups."""
+    while isinstance(error, BaseExceptionGroup):
+        error = error.exceptions[0]
+    return error

@@ -3,20 +3,34 @@
 import json
 import time
 from collections.abc import Callable
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
-from typing import TYPE_CHECKING, Any, Literal
+from typing import TYPE_CHECKING, Any, Literal, get_args
 
 from ladder.errors import LadderError
 from ladder.model.access import Model, Waiting, unseen
-from ladder.model.recordings import Exchange
+from ladder.model.provider import Relay
+from ladder.model.shapes import standardise
+from ladder.model.streams import joined
 from ladder.text import as_text
 
 if TYPE_CHECKING:
     from openai import OpenAI
 
 Status = Literal["answered", "declined", "gave_up", "error"]
-Kind = Literal["note", "notice", "sent", "proposed", "checked", "refused", "returned", "ended"]
+STATUSES: tuple[Status, ...] = get_args(Status)
+Kind = Literal[
+    "note",
+    "notice",
+    "sent",  # A request to the model,
+    "received",  # and its reply, with what that cost.
+    "proposed",
+    "checked",
+    "refused",
+    "returned",
+    "failed",
+    "ended",
+]
 
 
 @dataclass(frozen=True)
@@ -49,6 +63,11 @@ class Event:
     seconds: float = 0.0
     tokens: int = 0
 
+    @property
+    def is_traffic(self) -> bool:
+        """Requests and replies in full are for `--trace`, and too long for a terminal."""
+        return self.kind in ("sent", "received")
+
 
 def call_text(tool: str, arguments: dict[str, Any]) -> str:
     values = (f"{key}={json.dumps(value, ensure_ascii=False)}" for key, value in arguments.items())
@@ -57,7 +76,7 @@ def call_text(tool: str, arguments: dict[str, Any]) -> str:
 
 @dataclass
 class Run:
-    """Lessons reach the model through `client` and `model`, and report each stage here."""
+    """The model is reached through `client` or the gateway, and each stage is reported here."""
 
     access: Model | None = None
     listener: Callable[[Event], None] | None = None
@@ -73,8 +92,8 @@ class Run:
         """A real `openai` client. Replay, recording and provider differences sit beneath it."""
         from ladder.model.client import make_client  # `import openai` is slow: only when needed.
 
-        model = self._model()
-        return make_client(model, self._log_request, self._log_reply, self.notice, self.waiting)
+        self._model()
+        return make_client(self.complete)
 
     @property
     def model(self) -> str:
@@ -84,6 +103,32 @@ class Run:
     @property
     def tokens(self) -> int:
         return sum(event.tokens for event in self.events)
+
+    @property
+    def model_seconds(self) -> float:
+        return sum(event.seconds for event in self.events if event.kind == "received")
+
+    def complete(
+        self, request: dict[str, Any], narrate: bool = True, relay: Relay | None = None
+    ) -> dict[str, Any]:
+        """The model's reply, in OpenAI's shape. With `narrate` it is also shown as a stage."""
+        self.emit(Event("sent", "Model was sent", _asked(request)))
+        exchange = self._model().exchange(request, self.notice, self.waiting, relay)
+        reply = exchange.response
+        if "endpoint" in request:
+            text = as_text(reply["chunks"][-1] if "chunks" in reply else reply)
+        elif "chunks" in reply:
+            text = _said(joined(reply["chunks"])["choices"][0]["message"])
+        else:
+            reply = standardise(reply, turn=len(request["messages"]))
+            text = _said(reply["choices"][0]["message"]) or "(nothing)"
+        self.model_calls += 1
+        self.emit(Event("received", "Server replied", text, exchange.seconds, exchange.tokens))
+        if narrate:
+            self.emit(Event("proposed", "Model wrote", text))
+        elif "choices" not in exchange.response and "error" in exchange.response:
+            self.notice(f"The server could not read the reply: {exchange.response['error']}")
+        return reply
 
     def begin(self, question: str) -> None:
         """Start on a question. In a chat, calls are counted afresh for each one."""
@@ -106,12 +151,19 @@ class Run:
         self.emit(Event("refused", "Code refused", str(cause)))
 
     def log_result(self, tool: str, arguments: dict[str, Any], result: Any) -> None:
-        self.calls.append({"tool": tool, "arguments": arguments, "result": result})
-        self._log_call("returned", "Tool result", f"{call_text(tool, arguments)} -> ", result)
+        event = Event(
+            "returned", "Tool result", f"{call_text(tool, arguments)} -> {as_text(result)}"
+        )
+        self.log_call({"tool": tool, "arguments": arguments, "result": result}, event)
 
     def log_error(self, tool: str, arguments: dict[str, Any], error: object) -> None:
-        self.calls.append({"tool": tool, "arguments": arguments, "error": str(error)})
-        self._log_call("refused", "Tool error", f"{call_text(tool, arguments)}: ", str(error))
+        event = Event("failed", "Tool error", f"{call_text(tool, arguments)}: {error}")
+        self.log_call({"tool": tool, "arguments": arguments, "error": str(error)}, event)
+
+    def log_call(self, call: dict[str, Any], event: Event) -> None:
+        """Keep a call for `--json`, which has no way to write NaN or infinity but as text."""
+        self.calls.append(json.loads(json.dumps(call, default=str), parse_constant=str))
+        self.emit(replace(event, seconds=time.perf_counter() - self._last_event_at))
 
     def end(self, outcome: Outcome) -> None:
         self.outcome = outcome
@@ -139,23 +191,16 @@ class Run:
             raise LadderError("This run has no model. Declare the lesson's capabilities first.")
         return self.access
 
-    def _log_call(self, kind: Kind, label: str, call: str, value: Any) -> None:
-        seconds = time.perf_counter() - self._last_event_at
-        self.emit(Event(kind, label, call + as_text(value), seconds))
 
-    def _log_request(self, request: dict[str, Any]) -> None:
-        parts = [f"[{message['role']}]\n{_said(message)}" for message in request["messages"]]
-        extras = [key for key in ("tools", "response_format") if key in request]
-        parts += [f"[{key}]\n{as_text(request[key])}" for key in extras]
-        self.emit(Event("sent", "Model was sent", "\n\n".join(parts)))
-
-    def _log_reply(self, exchange: Exchange) -> None:
-        self.model_calls += 1
-        text = _said(exchange.response["choices"][0]["message"]) or "(nothing)"
-        self.emit(Event("proposed", "Model wrote", text, exchange.seconds, exchange.tokens))
+def _asked(request: dict[str, Any]) -> str:
+    if "endpoint" in request:
+        return as_text(request)
+    parts = [f"[{message.get('role')}]\n{_said(message)}" for message in request["messages"]]
+    extras = [key for key in ("tools", "response_format") if key in request]
+    return "\n\n".join([*parts, *(f"[{key}]\n{as_text(request[key])}" for key in extras)])
 
 
 def _said(message: dict[str, Any]) -> str:
-    calls = [call["function"] for call in message.get("tool_calls") or []]
-    lines = [f"tool call: {call['name']} {call['arguments']}" for call in calls]
+    calls = [call.get("function", call) for call in message.get("tool_calls") or []]
+    lines = [f"tool call: {call.get('name')} {call.get('arguments')}" for call in calls]
     return "\n".join([as_text(message.get("content") or ""), *lines]).strip()

@@ -8,7 +8,7 @@ import tempfile
 import unicodedata
 from contextlib import suppress
 from pathlib import Path
-from typing import Any
+from typing import IO, Any
 
 from ladder.errors import UsageError
 
@@ -95,6 +95,14 @@ def shorten(text: str, limit: int = 80) -> str:
     if len(text) <= limit:
         return text
     return f"{text[:limit]}... ({len(text) - limit} more characters)"
+
+
+def last_lines(stderr: IO[bytes]) -> str:
+    """The end of what a failed server printed, to follow the message about it."""
+    stderr.seek(max(stderr.seek(0, os.SEEK_END) - 2000, 0))
+    lines = stderr.read().decode(errors="replace").splitlines()
+    last = [line for line in lines if line.strip() and not line.startswith("Traceback")][-8:]
+    return "\n  ".join(["\nIts stderr:", *last]) if last else ""
 
 
 def size_text(size: float) -> str:

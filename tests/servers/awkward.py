@@ -40,6 +40,8 @@ def respond(method, params):
         info = {"name": "awkward", "version": "1"}
         return {"protocolVersion": "2025-11-25", "capabilities": {"tools": {}}, "serverInfo": info}
     if method == "tools/list":  # Two tools a page.
+        if MODE == "empty-cursor" and params.get("cursor") is None:
+            return {"tools": [], "nextCursor": ""}
         at = int(params.get("cursor") or 0)
         more = {"nextCursor": str(at + 2)} if at + 2 < len(TOOLS) else {}
         return {"tools": TOOLS[at : at + 2]} | more

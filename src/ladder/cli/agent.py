@@ -10,22 +10,22 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Annotated
 
-from ladder.agents.examples import math_examples
-from ladder.agents.loop import Limits, solve
-from ladder.agents.planning import PlanProtocol
-from ladder.agents.protocols import PROTOCOLS, ProtocolName
 from ladder.course.catalog import Lesson
 from ladder.course.chat import converse
-from ladder.course.runner import command_line
+from ladder.course.command import command_line
 from ladder.display.terminal import confirm
 from ladder.errors import UsageError
+from ladder.finished.agent.examples import math_examples
+from ladder.finished.agent.loop import Limits, solve
+from ladder.finished.agent.planning import PlanProtocol
+from ladder.finished.agent.protocols import PROTOCOLS, ProtocolName
+from ladder.finished.calls.tool import Call
+from ladder.finished.servers.config import read_config
+from ladder.finished.servers.connection import parse_server, python_server
+from ladder.finished.servers.toolbox import open_tools
+from ladder.finished.tools.maths import BASIC
 from ladder.paths import COURSE
 from ladder.run import Outcome, Run
-from ladder.tools.config import read_config
-from ladder.tools.connection import parse_server, python_server
-from ladder.tools.maths import BASIC
-from ladder.tools.tool import Call
-from ladder.tools.toolbox import open_tools
 
 MATH_TOOLS = {function.__name__ for function in BASIC}  # With these, our example plans apply.
 LOCAL_SECONDS = 3600  # The default --max-seconds for a model on this machine.

@@ -5,13 +5,13 @@ from concurrent.futures import ThreadPoolExecutor
 from functools import partial
 from pathlib import Path
 
-from ladder.course import notebooks, quotes
 from ladder.course.catalog import Lesson, lessons, matching
+from ladder.course.evaluation import pages
+from ladder.course.evaluation.heatmap import heatmap
 from ladder.course.options import Parser
+from ladder.course.publishing import jupyter, quotes
 from ladder.display.terminal import say
 from ladder.errors import UsageError
-from ladder.evaluation import pages
-from ladder.evaluation.heatmap import heatmap
 from ladder.paths import COURSE, PACKAGED_COURSE
 from ladder.text import read_text, write_text
 
@@ -24,7 +24,7 @@ def page(path: Path) -> Target:
 
 def lesson_targets(lesson: Lesson) -> Iterator[Target]:
     yield page(lesson.note)
-    yield notebooks.notebook_path(lesson), partial(notebooks.execute, lesson)
+    yield jupyter.notebook_path(lesson), partial(jupyter.execute, lesson)
 
 
 def shared_targets() -> Iterator[Target]:
@@ -34,7 +34,7 @@ def shared_targets() -> Iterator[Target]:
 
 
 def is_current(path: Path, text: str) -> bool:
-    same = notebooks.without_timings
+    same = jupyter.without_timings
     return path.exists() and same(read_text(path)) == same(text)
 
 

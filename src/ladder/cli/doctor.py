@@ -5,8 +5,8 @@ import sys
 from collections.abc import Callable
 from importlib import metadata
 
+from ladder.course.command import explain
 from ladder.course.options import Parser
-from ladder.course.runner import explain
 from ladder.display.terminal import say
 from ladder.display.waiting import waiting
 from ladder.errors import LadderError
@@ -95,8 +95,8 @@ def recordings() -> str:
 
 
 def mcp() -> str:
-    from ladder.tools.connection import python_server
-    from ladder.tools.toolbox import open_tools
+    from ladder.finished.servers.connection import python_server
+    from ladder.finished.servers.toolbox import open_tools
 
     with open_tools([python_server(COURSE / "demos" / "06a_mcp_server.py")]) as (tool, *_):
         assert tool.function

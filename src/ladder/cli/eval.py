@@ -6,15 +6,15 @@ import shlex
 from pathlib import Path
 
 from ladder.course.catalog import find_lesson, matching
+from ladder.course.evaluation import report
+from ladder.course.evaluation.heatmap import heatmap
+from ladder.course.evaluation.probes import Probe, read_probes, read_tasks
+from ladder.course.evaluation.results import Results
+from ladder.course.evaluation.trials import evaluate
 from ladder.course.options import Parser, add_model_flags
 from ladder.display.progress import progress_bar
 from ladder.display.terminal import print_json, say, warn
 from ladder.errors import LadderError, UsageError
-from ladder.evaluation import report
-from ladder.evaluation.heatmap import heatmap
-from ladder.evaluation.probes import Probe, read_probes, read_tasks
-from ladder.evaluation.results import Results
-from ladder.evaluation.runner import evaluate
 from ladder.model.access import GO_LIVE, open_model
 from ladder.model.recordings import REFERENCE_MODEL, Recording, folder_name
 from ladder.text import write_text

@@ -4,13 +4,15 @@ import importlib
 import sys
 from typing import NoReturn
 
-from ladder.course.runner import explain
+from ladder.course.command import explain
 from ladder.display.terminal import say, set_up_streams, warn
 from ladder.errors import UsageError
 
 COMMANDS = {
     "list": "show the lessons",
     "run": "run a lesson: ladder run 06c",
+    "export": "write a lesson out as a project of your own",
+    "exec": "record, replay or trace any program that uses a model",
     "check": "grade your exercises",
     "hint": "get help with an exercise",
     "setup": "get a local model, and go live with it",

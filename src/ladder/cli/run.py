@@ -1,8 +1,8 @@
 """Run a lesson: ladder run 06c [QUESTION] [the lesson's options]"""
 
 from ladder.course.catalog import find_lesson
+from ladder.course.command import command_line
 from ladder.course.options import Parser
-from ladder.course.runner import command_line
 
 
 def main(argv: list[str]) -> int:

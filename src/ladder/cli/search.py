@@ -7,8 +7,8 @@ from ladder.course.options import Parser, positive
 from ladder.display.progress import progress_bar
 from ladder.display.terminal import print_json, say, warn
 from ladder.errors import UsageError
-from ladder.retrieval.index import Hit, Index, Mode
-from ladder.retrieval.vectors import DEFAULT_EMBEDDER
+from ladder.finished.search.index import Hit, Index, Mode
+from ladder.finished.search.vectors import DEFAULT_EMBEDDER
 from ladder.text import read_text, shorten, well_formed
 
 

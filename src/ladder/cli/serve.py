@@ -14,20 +14,20 @@ from platformdirs import user_data_path
 from ladder.course.options import Parser
 from ladder.display.terminal import say
 from ladder.errors import UsageError
+from ladder.finished.servers.serving import listen, serve
+from ladder.finished.service.access import is_loopback
+from ladder.finished.service.agent import Agent
+from ladder.finished.service.database import Database
+from ladder.finished.service.executor import Executor
+from ladder.finished.service.memory import Memory
+from ladder.finished.service.planner import Planner
+from ladder.finished.service.remote import Remote
+from ladder.finished.service.tools import Tools
+from ladder.finished.service.web import make_app
 from ladder.model.access import live_model
 from ladder.model.settings import load_settings
 from ladder.paths import COURSE
 from ladder.run import Run
-from ladder.service.agent import Agent
-from ladder.service.database import Database
-from ladder.service.executor import Executor
-from ladder.service.guard import is_loopback
-from ladder.service.memory import Memory
-from ladder.service.planner import Planner
-from ladder.service.remote import Remote
-from ladder.service.tools import Tools
-from ladder.service.web import make_app
-from ladder.tools.serving import listen, serve
 
 PORTS = {"agent": 8100, "memory": 8101, "tools": 8102, "planner": 8103, "executor": 8104}
 KINDS = {"memory": Memory, "tools": Tools, "planner": Planner, "executor": Executor}

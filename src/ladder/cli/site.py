@@ -3,7 +3,7 @@
 from pathlib import Path
 
 from ladder.course.options import Parser
-from ladder.course.site import build_site
+from ladder.course.publishing.site import build_site
 from ladder.display.terminal import say, warn
 
 

@@ -3,6 +3,7 @@
 import ast
 import re
 import runpy
+import sys
 from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
@@ -56,7 +57,8 @@ class Lesson:
 
     @property
     def uses_model(self) -> bool:
-        return "Capabilities: none" not in self.doc
+        """Unless it declares, and names no capability. A script of the user's need not declare."""
+        return bool(self.capabilities) or not DECLARATION.search(self.doc)
 
     def load(self) -> dict[str, Any]:
         """The script's names. Its `main` does not run, and no bytecode is written beside it."""
@@ -65,7 +67,14 @@ class Lesson:
 
 @cache
 def _load(path: Path) -> dict[str, Any]:
-    return runpy.run_path(str(path), run_name=f"lesson_{path.stem}")
+    """As `python` would run it, so that it finds the helper files that stand beside it."""
+    if str(path.parent) not in sys.path:
+        sys.path.insert(0, str(path.parent))
+    before, sys.dont_write_bytecode = sys.dont_write_bytecode, True
+    try:
+        return runpy.run_path(str(path), run_name=f"lesson_{path.stem}")
+    finally:
+        sys.dont_write_bytecode = before
 
 
 @cache
@@ -80,13 +89,26 @@ def lessons() -> list[Lesson]:
     return found
 
 
+def undeclared() -> list[str]:
+    """A line for each script that has an `answer`, and is left out for want of a declaration."""
+    known = {lesson.path for lesson in lessons()}
+    return [
+        f"demos/{path.name} is not a lesson yet: its docstring needs a line such as "
+        '"Capabilities: strong @7; minor @1." or "Capabilities: none."'
+        for path in sorted((COURSE / "demos").glob("[0-9]*.py"))
+        if path not in known and re.search(r"(?m)^(async )?def answer\(", read_text(path))
+    ]
+
+
 def matching(name: str) -> list[Lesson]:
     """The lessons that `06c`, `6c`, `06` or a file name stands for."""
     wanted = re.sub(r"^(\d)(?!\d)", r"0\1", Path(name).stem.lower())
     if found := [lesson for lesson in lessons() if wanted and lesson.stem.startswith(wanted)]:
         return found
     numbers = ", ".join(lesson.number for lesson in lessons())
-    raise UsageError(f"There is no lesson {name!r}. Lessons: {numbers}.")
+    raise UsageError(
+        "\n".join([f"There is no lesson {name!r}. Lessons: {numbers}.", *undeclared()])
+    )
 
 
 def find_lesson(name: str) -> Lesson:

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 
-from ladder.course.runner import attempt
+from ladder.course.command import attempt
 from ladder.display.terminal import next_question
 from ladder.model.access import NotRecorded
 from ladder.run import Outcome, Run, declined

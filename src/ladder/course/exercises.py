@@ -64,14 +64,16 @@ class Exercise:
             except subprocess.TimeoutExpired:
                 stopped = f"It was still running after {seconds} s. Is there an endless loop?"
             # A check is logged as it starts (why: null), and again when it ends.
-            found = dict(map(json.loads, log.read_text("utf-8").splitlines())) or {"start": None}
+            rows = [json.loads(line) for line in log.read_text("utf-8").splitlines()]
+        found = {name: why for name, why, _ in rows} or {"start": None}
+        unwritten = {name for name, _, written in rows if not written}
         failures = [
             {"check": name, "why": why or stopped} for name, why in found.items() if why != ""
         ]
         passed = sum(why == "" for name, why in found.items() if name != "loading your file")
         if not failures:
             return Grade(self.name, "passed", passed, [])
-        untouched = all(failure["why"] == "It is not written yet." for failure in failures)
+        untouched = all(failure["check"] in unwritten for failure in failures)
         return Grade(self.name, "not_started" if untouched else "failed", passed, failures)
 
 

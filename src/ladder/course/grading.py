@@ -27,16 +27,16 @@ def explain(error: BaseException, answer: Path) -> str:
 
 
 def main(answer: Path, checks: Path, log: Path) -> None:
-    def note(name: str, why: str | None) -> None:
+    def note(name: str, why: str | None, written: bool = True) -> None:
         with log.open("a", encoding="utf-8") as file:
-            print(json.dumps([name, why]), file=file)
+            print(json.dumps([name, why, written]), file=file)
 
     def passes(name: str, check: Callable[[], object]) -> bool:
         note(name, None)
         try:
             check()
         except BaseException as error:  # Even sys.exit() in an answer is only a failed check.
-            note(name, explain(error, answer))
+            note(name, explain(error, answer), not isinstance(error, NotImplementedError))
             return False
         note(name, "")
         return True

@@ -7,17 +7,23 @@ then never closes. So the handler raises in a lesson's code, and cancels the les
 
 import asyncio
 import signal
-from collections.abc import Coroutine
+from collections.abc import Callable, Coroutine
 from types import FrameType
 from typing import Any
 
+STOPS = [getattr(signal, name) for name in ("SIGINT", "SIGTERM", "SIGHUP") if hasattr(signal, name)]
 LOOP_PACKAGES = ("asyncio", "anyio", "mcp")
 _running: list[asyncio.Task[Any]] = []
 
 
 def listen() -> None:
-    for number in (signal.SIGINT, signal.SIGTERM):
-        signal.signal(number, _interrupt)
+    on_stop(_interrupt)
+
+
+def on_stop(handler: Callable[[int, FrameType | None], None]) -> None:
+    for number in STOPS:
+        if number == signal.SIGINT or signal.getsignal(number) != signal.SIG_IGN:  # Mind `nohup`.
+            signal.signal(number, handler)
 
 
 def run_async(coroutine: Coroutine[Any, Any, Any]) -> Any:

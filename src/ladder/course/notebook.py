@@ -1,17 +1,29 @@
 """What a notebook uses in place of the command line."""
 
+import importlib
+import os
+import sys
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import ExitStack, redirect_stderr
 from dataclasses import dataclass
 from typing import Any
 
+from ladder.compat.recordings import recordings_for
 from ladder.course.catalog import find_lesson
-from ladder.course.runner import NO_MODEL, Answerer, attempt
+from ladder.course.command import NO_MODEL, Answerer, attempt
+from ladder.course.options import own_flags
+from ladder.course.plain import beneath, environment, explained, is_plain
 from ladder.display.terminal import format_event, print_event
 from ladder.display.timeline import timeline
 from ladder.display.waiting import waiting
-from ladder.errors import LadderError
-from ladder.model.access import open_model
+from ladder.errors import LadderError, UsageError, innermost
+from ladder.model.access import GO_LIVE, Mode, open_model
+from ladder.model.settings import load_settings
 from ladder.run import Outcome, Run
+from ladder.text import printable
+
+_connection = ExitStack()  # A kernel has one, however often its first cell is run.
+_hidden: dict[str, str | None] = {}  # The user's own variables, which the connection covers.
 
 
 @dataclass(repr=False)
@@ -25,7 +37,7 @@ class Timeline:
         return self.run.access.banner if self.run.access else NO_MODEL
 
     def __repr__(self) -> str:
-        shown = (format_event(event) for event in self.run.events if event.kind != "sent")
+        shown = (format_event(event) for event in self.run.events if not event.is_traffic)
         return "\n".join([self.banner, *shown])
 
     def _repr_html_(self) -> str:
@@ -36,9 +48,27 @@ class Notebook:
     def __init__(self, lesson: str) -> None:
         self.lesson = find_lesson(lesson)
 
+    def connect(self) -> None:
+        """Let cells run as the script's lines do: `OpenAI()`, its log, its helpers, `__file__`."""
+        disconnect()
+        run = self._open("", None, plain=True)
+        print(Timeline(run).banner)
+        run.listener = print_event
+        before = dict(os.environ)
+        failures = _connection.enter_context(beneath(run))
+        _hidden.update({k: before.get(k) for k, now in os.environ.items() if before.get(k) != now})
+
+        if str(self.lesson.path.parent) not in sys.path:
+            sys.path.insert(0, str(self.lesson.path.parent))
+        with redirect_stderr(sys.__stderr__):  # `mcp` hands its servers the stderr that it first
+            importlib.import_module("mcp")  # sees, and a notebook's is not always a real file.
+        if shell := getattr(sys.modules.get("IPython"), "get_ipython", lambda: None)():
+            shell.user_ns["__file__"] = str(self.lesson.path)
+            _shorten_errors(shell, failures)
+
     def start(self, question: str, model: str | None = None) -> Run:
-        """A run for trying one stage at a time. Its events are printed as they happen."""
-        run = self._open(question, model)
+        """A `Run` for trying one stage at a time. Its events are printed as they happen."""
+        run = self._open(question, model, plain=False)
         print(Timeline(run).banner)
         run.listener = print_event
         run.begin(question)
@@ -48,18 +78,56 @@ class Notebook:
         self, answer: Answerer, question: str, model: str | None = None, **options: Any
     ) -> Timeline:
         """Run a whole lesson on one question."""
-        run = self._open(question, model)
-        run.begin(question)
+        run = Run()
         try:
+            _check_choices(answer, options)
+            run = self._open(question, model, is_plain(answer))
+            run.begin(question)
             with ThreadPoolExecutor(1) as thread:  # The kernel's thread has an event loop already.
                 run.end(thread.submit(attempt, answer, run, question, **options).result())
         except LadderError as error:
             run.end(Outcome("error", str(error)))
         return Timeline(run)
 
-    def _open(self, question: str, model: str | None) -> Run:
+    def ask_live(self, answer: Answerer, question: str, **options: Any) -> Timeline | None:
+        """`ask`, for a change that no recording covers."""
+        with environment(_hidden):
+            live = load_settings().live
+        if not live:
+            print(f"This cell needs a model. {GO_LIVE} Then run it again.")
+        return self.ask(answer, question, **options) if live else None
+
+    def _open(self, question: str, model: str | None, plain: bool) -> Run:
         if not self.lesson.uses_model:
             return Run()
         # A named model is one whose recorded behaviour the text discusses.
-        access = open_model(self.lesson.stem, question, "replay" if model else "auto", model)
+        with environment(_hidden):
+            mode: Mode = "replay" if model else "auto"
+            access = open_model(self.lesson.stem, question, mode, model, find=recordings_for(plain))
         return Run(access, waiting=waiting)
+
+
+def disconnect() -> None:
+    _connection.close()
+    _hidden.clear()
+
+
+def _check_choices(answer: Answerer, options: dict[str, Any]) -> None:
+    flags = own_flags(answer)
+    for name, given in options.items():
+        choices = flags.get("--" + name.replace("_", "-"), {}).get("choices")
+        for value in given if isinstance(given, list | tuple) else [given]:
+            if choices and value not in choices:
+                raise UsageError(f"{name} cannot be {value!r}. Choose from: {', '.join(choices)}.")
+
+
+def _shorten_errors(shell: Any, failures: list[LadderError]) -> None:
+    """A failure that the course can explain gets its message, in place of the SDK's traceback."""
+
+    def show(shell: Any, kind: type, error: BaseException, *trace: Any, **_: Any) -> None:
+        if isinstance(cause := explained(innermost(error), failures), LadderError):
+            shell._showtraceback(type(cause), cause, [printable(str(cause))])
+        else:
+            shell.showtraceback((kind, error, *trace))
+
+    shell.set_custom_exc((Exception,), show)

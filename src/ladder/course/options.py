@@ -45,10 +45,8 @@ def lesson_parser(answer: Callable[..., Any], prog: str, doc: str) -> Parser:
         allow_abbrev=False,
     )
     parser.add_argument("question", nargs="*", metavar="QUESTION", help="what to ask")
-    for name, parameter in own_options(answer).items():
-        kind, about = get_args(parameter.annotation)
-        flag = "--" + name.replace("_", "-")
-        parser.add_argument(flag, help=about, default=argparse.SUPPRESS, **_behaviour(kind))
+    for flag, settings in own_flags(answer).items():
+        parser.add_argument(flag, default=argparse.SUPPRESS, **settings)
     parser.add_argument("--json", action="store_true", help="print one JSON object")
     parser.add_argument("--trace", type=Path, metavar="FILE.html", help="save the run's timeline")
     add_model_flags(parser)
@@ -59,6 +57,15 @@ def own_options(answer: Callable[..., Any]) -> dict[str, inspect.Parameter]:
     """Parameters written as `*, root: Annotated[Path, "help"] = default`."""
     parameters = inspect.signature(answer, eval_str=True).parameters
     return {name: p for name, p in parameters.items() if hasattr(p.annotation, "__metadata__")}
+
+
+def own_flags(answer: Callable[..., Any]) -> dict[str, dict[str, Any]]:
+    """Each of those as a flag, with what `add_argument` needs for it."""
+    flags = {}
+    for name, parameter in own_options(answer).items():
+        kind, about = get_args(parameter.annotation)
+        flags["--" + name.replace("_", "-")] = _behaviour(kind) | {"help": about}
+    return flags
 
 
 def given_options(answer: Callable[..., Any], flags: argparse.Namespace) -> dict[str, Any]:

@@ -3,6 +3,7 @@
 import contextlib
 import io
 import tempfile
+import tomllib
 from collections.abc import Callable, Iterator
 from dataclasses import replace
 from pathlib import Path
@@ -10,12 +11,13 @@ from typing import Any
 from unittest import mock
 
 from ladder.course.catalog import Lesson
+from ladder.course.command import attempt
 from ladder.course.options import given_options, lesson_parser
-from ladder.course.quotes import quoted_runs
-from ladder.course.runner import attempt
+from ladder.course.publishing.quotes import quoted_runs
 from ladder.model.access import Model, NotRecorded, replay_model
-from ladder.model.recordings import REFERENCE_MODEL, Recording
+from ladder.model.recordings import RECORDINGS, SHIPPED_MODELS, Recording
 from ladder.run import Outcome, Run
+from ladder.text import read_text
 
 
 def runs_of(lesson: Lesson, model: str) -> Iterator[tuple[str, dict[str, Any]]]:
@@ -23,20 +25,25 @@ def runs_of(lesson: Lesson, model: str) -> Iterator[tuple[str, dict[str, Any]]]:
     script = lesson.load()
     parser = lesson_parser(script["answer"], lesson.number, "")
     seen = []
-    listed = [
-        [question, *argv]
-        for argv in script.get("VARIANTS", [[]])
-        for question in script["QUESTIONS"]
-    ]
+    variants = script.get("VARIANTS", [[]]) + _variants(lesson, model)
+    listed = [[question, *argv] for argv in variants for question in script["QUESTIONS"]]
     for argv in listed + quoted_runs(lesson):
         flags = parser.parse_intermixed_args(argv)
         question = " ".join(flags.question) or script["QUESTIONS"][0]
         run = (question, given_options(script["answer"], flags))
-        # A quoted run with no --model is replayed from the lesson model, not the reference one.
-        wanted = flags.model == model if flags.model else argv in listed or model != REFERENCE_MODEL
+        # A quoted run with no --model is never replayed from one of the smaller shipped models.
+        smaller = model in SHIPPED_MODELS[1:]
+        wanted = flags.model == model if flags.model else argv in listed or not smaller
         if wanted and run not in seen:
             seen.append(run)
             yield run
+
+
+def _variants(lesson: Lesson, model: str) -> list[list[str]]:
+    path = RECORDINGS / "variants.toml"
+    tables = tomllib.loads(read_text(path)) if path.exists() else {}
+    listed = (tables.get(name, {}).get(lesson.number, []) for name in ("all", model))
+    return [flags.split() for found in listed for flags in found]
 
 
 def record(lesson: Lesson, live: Model, keep: bool, done: Callable[[str, Outcome], None]) -> None:
@@ -70,10 +77,12 @@ def audit(lesson: Lesson, recording: Recording) -> list[str]:
 def run_quietly(lesson: Lesson, run: Run, question: str, options: dict[str, Any]) -> Outcome:
     """In an empty folder, since a lesson may write files, and with nobody there to approve."""
     options = {k: v.resolve() if isinstance(v, Path) else v for k, v in options.items()}
+    answer = lesson.load()["answer"]  # First: `mcp` keeps the stderr that it is imported under.
     with (
         tempfile.TemporaryDirectory() as folder,
         contextlib.chdir(folder),
+        contextlib.redirect_stdout(io.StringIO()),
         contextlib.redirect_stderr(io.StringIO()),
         mock.patch("sys.stdin", io.StringIO()),
     ):
-        return attempt(lesson.load()["answer"], run, question, **options)
+        return attempt(answer, run, question, **options)

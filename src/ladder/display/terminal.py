@@ -13,6 +13,7 @@ STYLES = {
     "proposed": "magenta",
     "checked": "green",
     "refused": "red",
+    "failed": "red",
     "returned": "cyan",
     "notice": "yellow",
     "ended": "bold",
@@ -34,8 +35,8 @@ def warn(text: str) -> None:
     say(text, sys.stderr)
 
 
-def print_json(value: Any) -> None:
-    print(json.dumps(value))
+def print_json(value: Any, file: TextIO | None = None) -> None:
+    print(json.dumps(value), file=file)
 
 
 def format_event(event: Event) -> str:
@@ -47,7 +48,7 @@ def format_event(event: Event) -> str:
 
 
 def print_event(event: Event) -> None:
-    if event.kind == "sent":  # Prompts are long. `--trace` shows them.
+    if event.is_traffic:
         return
     if not sys.stdout.isatty():
         print(format_event(event))

@@ -1,6 +1,7 @@
 """A run as a timeline in HTML: no scripts, nothing fetched, and every text escaped."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from html import escape
 
 from ladder.run import Event
@@ -15,7 +16,8 @@ padding:5px 10px;margin:0 0 3px;border-left:4px solid var(--c,#98a2b3);backgroun
 .ladder-run small,.ladder-run summary{color:#596579}
 .ladder-run summary{cursor:pointer}
 .ladder-run .sent{--c:#175cd3}.ladder-run .proposed{--c:#9a2fb8}.ladder-run .checked{--c:#067647}
-.ladder-run .refused{--c:#b42318}.ladder-run .returned{--c:#0e7090}.ladder-run .notice{--c:#b54708}
+.ladder-run .refused,.ladder-run .failed{--c:#b42318}
+.ladder-run .returned{--c:#0e7090}.ladder-run .notice{--c:#b54708}
 .ladder-run .ended{--c:#1c2430;background:#e9edf3}
 @media(max-width:560px){.ladder-run .row{grid-template-columns:minmax(0,1fr);gap:2px}}
 """.replace("\n", "")
@@ -23,12 +25,12 @@ padding:5px 10px;margin:0 0 3px;border-left:4px solid var(--c,#98a2b3);backgroun
 
 def timeline(banner: str, events: Sequence[Event]) -> str:
     """A fragment for a notebook or a page."""
-    replies = [event for event in events if event.kind == "proposed"]
+    replies = [event for event in events if event.kind == "received"]
     totals = (
         f"Model calls: {len(replies)}. Tokens: {sum(event.tokens for event in replies)}. "
         f"Model time: {sum(event.seconds for event in replies):.1f} s."
     )
-    rows = "\n".join(map(_row, events))
+    rows = "\n".join(map(_row, _merged(events)))
     return (
         f'<style>{STYLE}</style>\n<div class="ladder-run tex2jax_ignore mathjax_ignore">'
         f"<p>{_text(banner)}<br><small>{totals}</small></p>\n{rows}</div>"
@@ -48,12 +50,23 @@ def page(title: str, banner: str, events: Sequence[Event]) -> str:
     )
 
 
+def _merged(events: Sequence[Event]) -> list[Event]:
+    """A reply that the program goes on to show gets one row, with its cost."""
+    rows: list[Event] = []
+    for event in events:
+        if rows and (rows[-1].kind, event.kind) == ("received", "proposed"):
+            reply = rows.pop()
+            event = replace(event, seconds=reply.seconds, tokens=reply.tokens)
+        rows.append(event)
+    return rows
+
+
 def _row(event: Event) -> str:
     body = f'<div class="text">{_text(event.text)}</div>'
-    if event.kind == "sent":
+    if event.is_traffic:
         body = f"<details><summary>{len(event.text):,} characters</summary>{body}</details>"
     cost = ""
-    if event.kind == "proposed":
+    if event.kind == "received" or event.tokens:
         cost = f"{event.tokens} tokens, {event.seconds:.1f} s"
     elif event.seconds:
         cost = f"{event.seconds * 1000:.0f} ms"

@@ -1,14 +1,19 @@
 """Choose where replies come from: a live server, a recording, or a server being recorded."""
 
 import datetime
+import json
 import time
+from collections import Counter
 from collections.abc import Callable
 from contextlib import AbstractContextManager, nullcontext
 from dataclasses import dataclass, replace
 from functools import partial
-from typing import TYPE_CHECKING, Any, Literal
+from typing import Any, Literal
 
 from ladder.errors import LadderError, UsageError
+from ladder.model.differences import difference
+from ladder.model.failures import redact
+from ladder.model.provider import Provider, Relay
 from ladder.model.recordings import (
     LESSON_MODEL,
     Exchange,
@@ -18,9 +23,6 @@ from ladder.model.recordings import (
     request_key,
 )
 from ladder.model.settings import Settings, load_settings
-
-if TYPE_CHECKING:
-    from ladder.model.provider import Provider
 
 Mode = Literal["auto", "replay", "live", "record"]
 Waiting = Callable[[Callable[[], str]], AbstractContextManager[None]]  # Shows a model at work.
@@ -44,53 +46,77 @@ class Model:
 
     name: str
     banner: str
-    provider: "Provider | None" = None
+    provider: Provider | None = None
     recording: Recording | None = None
     question: str = ""
     reuse: bool = True  # While recording: keep the reply that a request already has.
     compact: bool = False  # While recording: store each request's hash, but not its text.
+    repeats: Counter[str] | None = None  # Keeps the replies to one repeated request apart.
 
     @property
     def source(self) -> str:
         return "live" if self.provider else "replay"
 
+    def start_recording(self, recording: Recording) -> None:
+        recording.require_writable()
+        self.recording, self.reuse = recording, False
+        self.banner += " Recording."
+
     def exchange(
-        self, request: dict[str, Any], notice: Callable[[str], None], waiting: Waiting = unseen
+        self,
+        request: dict[str, Any],
+        notice: Callable[[str], None],
+        waiting: Waiting = unseen,
+        relay: Relay | None = None,
     ) -> Exchange:
-        if self.recording and self.reuse and (found := self.recording.find(request)):
+        repeat = 1
+        if self.repeats is not None:
+            self.repeats[key := request_key(request)] += 1
+            repeat = self.repeats[key]
+        if self.recording and self.reuse and (found := self.recording.find(request, repeat)):
+            for chunk in found.response.get("chunks", []):
+                if relay:
+                    relay(chunk)
             return found
         if self.provider is None:
-            raise NotRecorded(self._explain_miss())
+            raise NotRecorded(self._explain_miss(request))
         with waiting(partial(self.provider.activity, request["model"])):
             self.provider.prepare(request["model"], notice)
             started = time.perf_counter()
-            response = self.provider.complete(request, notice)
+            response = self.provider.complete(request, notice, relay)
             seconds = round(time.perf_counter() - started, 2)
-        engine = self.provider.engine(response) if self.recording else ""
-        today = datetime.date.today().isoformat()
         exchange = Exchange(
-            request_key(request),
+            request_key(request, repeat),
             self.question,
-            self.name,
-            engine,
-            today,
+            request["model"],
+            self.provider.engine(response) if self.recording else "",
+            datetime.date.today().isoformat(),
             seconds,
-            request,
+            json.loads(redact(json.dumps(request), self.provider.settings.key)),
             response,
         )
         if self.recording:
             self.recording.add(replace(exchange, request=None) if self.compact else exchange)
         return exchange
 
-    def _explain_miss(self) -> str:
-        questions = self.recording.questions if self.recording else []
-        if self.question in questions:
+    def _explain_miss(self, request: dict[str, Any]) -> str:
+        assert self.recording
+        recording = self.recording
+        if self.question and self.question not in recording.questions:
+            listing = "".join(f"\n  {question}" for question in recording.questions[:30]) or " none"
             return (
-                "This question is recorded, but not this request: a prompt, schema, option or "
-                f"file differs from the recording's. Undo that, or use --record. {GO_LIVE}"
+                f"There is no recording of this question. Recorded questions:{listing}\n{GO_LIVE}"
             )
-        listing = "".join(f"\n  {question}" for question in questions[:30]) or " none"
-        return f"There is no recording of this question. Recorded questions:{listing}\n{GO_LIVE}"
+        near = [
+            item for item in recording.exchanges.values() if self.question in ("", item.question)
+        ]
+        return "\n".join(
+            [
+                "This request differs from the recording, so no real reply to it is known.",
+                difference(request, (item.request for item in near if item.request)),
+                f"Undo the change, or ask a live model. {GO_LIVE}",
+            ]
+        ).replace("\n\n", "\n")
 
 
 def open_model(
@@ -99,23 +125,20 @@ def open_model(
     mode: Mode = "auto",
     name: str | None = None,
     preferred: str = "",
+    find: Callable[[str], list[Recording]] = recordings_of,
 ) -> Model:
     """`name` overrides OPENAI_MODEL. Replay tries `preferred`'s recording after that model's."""
     settings = load_settings()
     if mode == "replay" or (mode == "auto" and not settings.live):
         wishes = [settings.model, preferred]
-        return replay_model(_choose_recording(lesson, question, name, wishes), question)
+        return replay_model(_choose(find(lesson), lesson, question, name, wishes), question)
     model = replace(live_model(settings, name), question=question)
     if mode == "record":
-        model.recording, model.reuse = Recording.of(model.name, lesson), False
-        model.recording.require_writable()
-        model.banner += " Recording."
+        model.start_recording(Recording.of(model.name, lesson))
     return model
 
 
 def live_model(settings: Settings, name: str | None = None) -> Model:
-    from ladder.model.provider import Provider
-
     if not settings.live:
         raise UsageError(f"No model is set up. {GO_LIVE}")
     name = name or settings.model
@@ -133,17 +156,22 @@ def replay_model(recording: Recording, question: str = "") -> Model:
     if not exchanges:
         return Model(recording.path.parent.name, "Replay: nothing is recorded.", None, recording)
     first = exchanges[0]
-    banner = f"Replay: {first.model} ({first.engine}, recorded {first.date}). Tools really run."
+    same = [item for item in exchanges if item.question == first.question]
+    engines = " and ".join(dict.fromkeys(item.engine for item in same))
+    date = max(item.date for item in same)
+    banner = f"Replay: {first.model} ({engines}, recorded {date}). Tools really run."
     return Model(first.model, banner, None, recording, question)
 
 
-def _choose_recording(lesson: str, question: str, name: str | None, wishes: list[str]) -> Recording:
+def _choose(
+    recordings: list[Recording], lesson: str, question: str, name: str | None, wishes: list[str]
+) -> Recording:
     """`name`'s, if given. Otherwise one that has this question, from a wished model if possible."""
-    recordings = recordings_of(lesson)
     if name:
-        if (chosen := Recording.of(name, lesson)).exchanges:
+        by_model = {item.path.parent.name: item for item in recordings}
+        if chosen := by_model.get(folder_name(name)):
             return chosen
-        others = ", ".join(item.path.parent.name for item in recordings) or "none"
+        others = ", ".join(by_model) or "none"
         raise UsageError(f"{name} has no recording of {lesson}. Models that have: {others}.")
     return min(
         recordings,

@@ -38,14 +38,18 @@ class BuiltinProvider(Provider):
     def engine(self, reply: dict[str, Any]) -> str:
         return f"llama.cpp, in xllamacpp {version('xllamacpp')}"
 
-    def _post(self, body: dict[str, Any], notice: Callable[[str], None]) -> httpx2.Response:
+    def _post(
+        self, endpoint: str, body: dict[str, Any], notice: Callable[[str], None]
+    ) -> httpx2.Response:
         """Twice at most: the server may be killed, or end for idleness, just as it is asked."""
         model = self.find(body["model"])
         for _ in range(2):
             server = control.ensure(model, self.idle, notice)
-            url = f"{server.url}/v1/chat/completions"
+            url = f"{server.url}/v1/{endpoint}"
             try:
-                return self.http.post(url, json=body, headers=server.headers)
+                return self._send(
+                    self.http.build_request("POST", url, json=body, headers=server.headers)
+                )
             except httpx2.ReadTimeout as error:
                 raise LadderError(
                     f"{model.name} timed out: no reply in {self.timeout:g} s. Raise "

@@ -35,10 +35,15 @@ def is_completion(reply: Any) -> bool:
         named = all(isinstance(call["function"]["name"], str) for call in calls)
     except (TypeError, LookupError, AttributeError):
         return False
-    return named and not _broken_off(reply)
+    return named and not broken_off(reply)
 
 
-def _broken_off(reply: Any) -> Any:
+def is_other_reply(reply: Any) -> bool:
+    """Of an endpoint such as `responses`, whose shape is the program's own business."""
+    return bool(reply) and isinstance(reply, dict) and not reply.get("error")
+
+
+def broken_off(reply: Any) -> Any:
     """The error that ended a reply partway, if one did."""
     with suppress(TypeError, LookupError, AttributeError):
         choice = reply["choices"][0]
@@ -62,7 +67,7 @@ class Failure:
     def of(cls, status: int, reply: Any, text: str, headers: Mapping[str, str]) -> "Failure":
         if isinstance(reply, list) and reply:  # Gemini wraps its error in a list.
             reply = reply[0]
-        partway = _broken_off(reply)
+        partway = broken_off(reply)
         error = partway or (reply.get("error") if isinstance(reply, dict) else None)
         if not isinstance(error, dict):
             error = {"message": error or text.strip() or "an empty body"}

@@ -1,9 +1,11 @@
-"""Send one chat request to a live server, whichever OpenAI-compatible provider it is."""
+"""Send one request to a live server, whichever OpenAI-compatible provider it is."""
 
 import json
 import time
 from collections import defaultdict
 from collections.abc import Callable
+from contextlib import closing
+from dataclasses import replace
 from typing import Any
 from urllib.parse import urlsplit
 
@@ -11,14 +13,18 @@ import httpx2
 
 from ladder.errors import LadderError
 from ladder.model.adapting import Adapter
-from ladder.model.failures import Failure, is_completion, redact
+from ladder.model.failures import Failure, broken_off, is_completion, is_other_reply, redact
 from ladder.model.settings import Settings
+from ladder.model.streams import is_finished
 
+CHAT = "chat/completions"  # A request to any other endpoint names it in a field `endpoint`.
 ATTEMPTS = 3
 LONGEST_WAIT = 65  # Seconds. A quota by the minute is worth waiting for, and one by the day is not.
 HOSTED_TIMEOUT = 120
 LOCAL_TIMEOUT = 1800  # A laptop may take many minutes over a prompt that fills the context.
 LOOPBACK = ("localhost", "127.0.0.1", "::1")
+
+Relay = Callable[[dict[str, Any]], None]  # Takes each chunk of a streamed reply as it comes.
 
 
 class Provider:
@@ -42,24 +48,31 @@ class Provider:
         """What the server is doing at this moment, as far as it tells."""
         return "waiting for the model"
 
-    def complete(self, request: dict[str, Any], notice: Callable[[str], None]) -> dict[str, Any]:
-        """A completion, or the server's word that it could not read the model's tool call."""
+    def complete(
+        self, request: dict[str, Any], notice: Callable[[str], None], relay: Relay | None = None
+    ) -> dict[str, Any]:
+        """The reply, its `chunks`, or the server's word that it could not read a tool call."""
+        request = dict(request)
+        endpoint = request.pop("endpoint", CHAT)
         adapter, attempt = self.adapters[request["model"]], 1
         while True:
-            body = adapter.apply(request)
-            response = self._post(body, notice)
+            body = adapter.apply(request) if endpoint == CHAT else request
+            response = self._post(endpoint, body, notice)
+            if not response.is_closed:
+                return {"chunks": self._read_stream(response, request["model"], relay)}
             text = redact(response.text, self.settings.key)
             try:
                 reply = json.loads(text)
             except (ValueError, RecursionError):
                 reply = None
-            if response.is_success and is_completion(reply):
+            usable = is_completion(reply) if endpoint == CHAT else is_other_reply(reply)
+            if response.is_success and usable:
                 return dict(reply)
             failure = Failure.of(response.status_code, reply, text, response.headers)
-            if failure.unreadable_call:
+            if endpoint == CHAT and failure.unreadable_call:
                 return {"error": failure.message}
             wait = 0.5 * attempt if failure.wait is None else failure.wait
-            if change := adapter.learn(failure, body):
+            if endpoint == CHAT and (change := adapter.learn(failure, body)):
                 notice(change)
             elif failure.passing and attempt < ATTEMPTS and wait <= LONGEST_WAIT:
                 notice(f"The server answered {failure.status}. Trying again in {wait:.3g} s.")
@@ -84,12 +97,47 @@ class Provider:
         key = self.settings.key
         headers = {"Authorization": f"Bearer {key}"} if key else {}
         url = self.url._replace(path=path).geturl()
-        return self.http.request(method, url, json=body, headers=headers)
+        return self._send(self.http.build_request(method, url, json=body, headers=headers))
 
-    def _post(self, body: dict[str, Any], notice: Callable[[str], None]) -> httpx2.Response:
+    def _send(self, request: httpx2.Request) -> httpx2.Response:
+        """A stream of events is left open. Any other response is read whole, which closes it."""
+        response = self.http.send(request, stream=True)
+        streams = response.headers.get("Content-Type", "").startswith("text/event-stream")
+        if not (response.is_success and streams):
+            with closing(response):
+                response.read()
+        return response
+
+    def _read_stream(self, response: httpx2.Response, model: str, relay: Relay | None) -> list[Any]:
+        chunks: list[Any] = []
+        try:
+            with closing(response):
+                for event in httpx2.EventSource(response):
+                    if event.data == "[DONE]":
+                        return chunks
+                    if not event.data:
+                        continue
+                    chunk = dict(json.loads(redact(event.data, self.settings.key)))
+                    if broken_off(chunk) or chunk.get("error"):
+                        failure = Failure.of(response.status_code, chunk, "", {})
+                        raise LadderError(
+                            replace(failure, partway=True).explain(self.settings, model)
+                        )
+                    chunks.append(chunk)
+                    if relay:
+                        relay(chunk)
+        except (httpx2.HTTPError, ValueError, TypeError) as error:
+            raise LadderError(f"The streamed reply broke off ({error}). Try again.") from error
+        if not is_finished(chunks):
+            raise LadderError("The streamed reply broke off before its end. Try again.")
+        return chunks
+
+    def _post(
+        self, endpoint: str, body: dict[str, Any], notice: Callable[[str], None]
+    ) -> httpx2.Response:
         host = self.settings.host
         try:
-            return self._request("POST", f"{self.url.path.rstrip('/')}/chat/completions", body)
+            return self._request("POST", f"{self.url.path.rstrip('/')}/{endpoint}", body)
         except httpx2.ReadTimeout as error:
             raise LadderError(
                 f"The model at {host} timed out: no reply in {self.timeout:g} s. "

@@ -8,14 +8,15 @@ from pathlib import Path
 from typing import Any
 
 from ladder.errors import LadderError, UsageError
+from ladder.model.streams import usage_of
 from ladder.paths import COURSE, PACKAGE
 from ladder.text import read_text, write_text
 
 FORMAT = 1
 RECORDINGS = COURSE / "recordings"
-LESSON_MODEL = "smollm2-1.7b-instruct"  # Replayed by the lessons unless another is chosen.
+LESSON_MODEL = "smollm3-3b"  # Replayed by the lessons unless another is chosen.
 REFERENCE_MODEL = "smollm2-360m-instruct"  # The model behind the published figures.
-SHIPPED_MODELS = (LESSON_MODEL, REFERENCE_MODEL, "smollm2-135m-instruct")
+SHIPPED_MODELS = (LESSON_MODEL, "smollm2-1.7b-instruct", REFERENCE_MODEL, "smollm2-135m-instruct")
 
 
 @dataclass(frozen=True)
@@ -31,15 +32,16 @@ class Exchange:
 
     @property
     def tokens(self) -> int:
-        usage = self.response.get("usage")
+        usage = usage_of(self.response.get("chunks") or [self.response])
         total = usage.get("total_tokens") if isinstance(usage, dict) else 0
         return total if isinstance(total, int) else 0
 
 
-def request_key(request: dict[str, Any]) -> str:
+def request_key(request: dict[str, Any], repeat: int = 1) -> str:
     # Keys are not sorted: the order of a schema's properties changes what a model writes.
     canonical = json.dumps(sorted(request.items()), separators=(",", ":"))
-    return hashlib.sha256(canonical.encode()).hexdigest()[:20]
+    key = hashlib.sha256(canonical.encode()).hexdigest()[:20]
+    return f"{key}-{repeat}" if repeat > 1 else key
 
 
 def folder_name(model: str) -> str:
@@ -47,11 +49,12 @@ def folder_name(model: str) -> str:
 
 
 class Recording:
-    """One model's exchanges for one lesson."""
+    """One model's exchanges for one lesson. If `held`, new ones wait in memory for `commit`."""
 
-    def __init__(self, path: Path) -> None:
-        self.path = path
-        self.exchanges = {item.key: item for item in _load(path)} if path.exists() else {}
+    def __init__(self, path: Path, held: bool = False) -> None:
+        self.path, self.held = path, held
+        self.exchanges = _load(path)
+        self.added: dict[str, Exchange] = {}
         self.used: set[str] = set()
 
     @classmethod
@@ -62,15 +65,27 @@ class Recording:
     def questions(self) -> list[str]:
         return list(dict.fromkeys(item.question for item in self.exchanges.values()))
 
-    def find(self, request: dict[str, Any]) -> Exchange | None:
-        key = request_key(request)
-        self.used.add(key)
-        return self.exchanges.get(key)
+    def find(self, request: dict[str, Any], repeat: int = 1) -> Exchange | None:
+        """The reply to that repeat of a request, or else to its first."""
+        keys = [request_key(request, repeat), request_key(request)]
+        self.used.update(keys)
+        return self.exchanges.get(keys[0]) or self.exchanges.get(keys[1])
 
     def add(self, exchange: Exchange) -> None:
         self.used.add(exchange.key)
-        self.exchanges[exchange.key] = exchange
-        self.save()
+        self.exchanges[exchange.key] = self.added[exchange.key] = exchange
+        if not self.held:
+            self.commit()
+
+    def commit(self) -> None:
+        """Add the new exchanges to the file as it is now: another run may have added its own."""
+        from filelock import SoftFileLock
+
+        self.require_writable()
+        self.path.parent.mkdir(parents=True, exist_ok=True)
+        with SoftFileLock(f"{self.path}.lock"):
+            self.exchanges = _load(self.path) | self.added
+            self.save()
 
     def drop_unused(self) -> None:
         self.exchanges = {key: item for key, item in self.exchanges.items() if key in self.used}
@@ -97,7 +112,9 @@ def recordings_of(name: str) -> list[Recording]:
     return [recording for recording in found if recording.exchanges]
 
 
-def _load(path: Path) -> list[Exchange]:
+def _load(path: Path) -> dict[str, Exchange]:
+    if not path.exists():
+        return {}
     try:
         header, *rows = (json.loads(line) for line in read_text(path).split("\n") if line.strip())
         if header["format"] != FORMAT:
@@ -105,8 +122,9 @@ def _load(path: Path) -> list[Exchange]:
                 f"{path} has recording format {header['format']}, and this version reads "
                 f"format {FORMAT}. Upgrade agent-ladder."
             )
-        return [Exchange(**row) for row in rows]
+        return {row["key"]: Exchange(**row) for row in rows}
     except (ValueError, TypeError, KeyError) as error:
         raise LadderError(
-            f"{path} is damaged ({error}). Restore it, or delete it and run `ladder record`."
+            f"{path} is damaged, or is no recording ({error}). Restore it, or delete it and "
+            "record again."
         ) from error

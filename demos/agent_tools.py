@@ -1,0 +1,140 @@
+"""Lesson 09b's tools. Each raises ValueError, with the cause, if it cannot do its job."""
+
+import ast
+import math
+import operator
+import zlib
+from collections.abc import Callable
+from fractions import Fraction
+from pathlib import Path
+from typing import Any
+
+from agent_memory import Memory
+from passages import load_passages
+from terms import terms
+
+HERE = Path(__file__).resolve().parent
+
+TEXT = {"type": "string", "minLength": 1}
+ID = {"type": "integer", "minimum": 1}
+# What the planner is told: each tool's description, and the schema of each argument.
+MENU: dict[str, tuple[str, dict[str, Any]]] = {
+    "calculator": ("Work out an arithmetic expression.", {"expression": TEXT}),
+    "weather": ("Get the weather in a place.", {"location": TEXT}),
+    "search": ("Search the logistics documents.", {"query": TEXT}),
+    "todo_add": ("Add an item to the todo list.", {"text": TEXT}),
+    "todo_list": ("Show the todo list.", {}),
+    "todo_update": (
+        "Reword a todo, or mark it done.",
+        {"id": ID, "text": {"type": ["string", "null"]}, "done": {"type": ["boolean", "null"]}},
+    ),
+    "todo_delete": ("Delete a todo.", {"id": ID}),
+    "remember": (
+        "Store a value under a key.",
+        {"key": TEXT, "value": {"type": ["string", "number"]}},
+    ),
+    "recall": ("Get a stored value. last_result is the last task's.", {"key": TEXT}),
+    "reason": ("Pause until the user has decided something.", {"question": TEXT}),
+}
+OPERATORS: dict[type, Callable[..., Any]] = {
+    ast.Add: operator.add,
+    ast.Sub: operator.sub,
+    ast.Mult: operator.mul,
+    ast.Div: operator.truediv,
+    ast.Mod: operator.mod,
+    ast.Pow: operator.pow,
+}
+
+
+def evaluate(node: ast.expr) -> Any:
+    """Walk the parsed expression, and allow only arithmetic. `eval` would run anything."""
+    match node:
+        case ast.Constant(int(number) | float(number)):
+            return Fraction(str(number))
+        case ast.UnaryOp(ast.USub(), operand):
+            return -evaluate(operand)
+        case ast.Call(ast.Name("sqrt"), [operand]):
+            root = math.isqrt(int(value := evaluate(operand)))
+            return Fraction(root) if root * root == value else math.sqrt(value)
+        case ast.Call(ast.Name("factorial"), [ast.Constant(int(n))]) if n <= 1400:
+            return Fraction(math.factorial(n))
+        case ast.Call(ast.Name("sin" | "cos" | "tan" | "log" as name), [operand]):
+            return getattr(math, name)(evaluate(operand))
+        case ast.BinOp(left, sign, right) if type(sign) in OPERATORS:
+            a, b = evaluate(left), evaluate(right)
+            size = max(map(abs, a.as_integer_ratio()))
+            if isinstance(sign, ast.Pow) and math.log10(size) * abs(b) > 4000:
+                raise ValueError("the result would have more than 4000 digits")
+            if isinstance(result := OPERATORS[type(sign)](a, b), complex):
+                raise ValueError("there is no real result")
+            return result
+    raise SyntaxError
+
+
+class Tools:
+    """One method for each tool of MENU but `reason`, at which the executor stops."""
+
+    def __init__(self, memory: Memory) -> None:
+        self.memory = memory
+
+    def calculator(self, expression: str) -> float:
+        try:
+            value = evaluate(ast.parse(expression.strip(" =").replace("^", "**"), mode="eval").body)
+            if not abs(value) < 10 ** (4000 if isinstance(value, Fraction) else 308):
+                raise ValueError("the result is too large")
+            whole = isinstance(value, Fraction) and value.denominator == 1
+            return int(value) if whole else float(value)
+        except ZeroDivisionError as error:
+            raise ValueError("Division by zero is undefined.") from error
+        except SyntaxError as error:
+            known = "numbers (with no commas), + - * / % **, brackets, sqrt and factorial"
+            raise ValueError(f"Cannot calculate {expression[:80]!r}. Use {known}.") from error
+        except (ValueError, OverflowError, RecursionError) as error:
+            raise ValueError(f"Cannot calculate {expression[:80]!r}: {error}.") from error
+
+    def weather(self, location: str) -> str:
+        seed = zlib.crc32(location.casefold().encode())
+        sky = ("sunny", "cloudy", "rainy", "windy")[seed % 4]
+        return f"{location}: {sky}, {5 + seed // 4 % 25} C (simulated, not a real forecast)"
+
+    def search(self, query: str) -> list[dict[str, str]]:
+        passages = load_passages(HERE.parent / "rag_docs")
+        shared = {p: len(set(terms(query)) & set(terms(p.text))) for p in passages}
+        best = sorted(filter(shared.get, passages), key=lambda passage: -shared[passage])[:3]
+        return [{"file": passage.file, "text": passage.text} for passage in best]
+
+    def todo_add(self, text: str) -> dict[str, Any]:
+        [(id,)] = self.memory.rows("SELECT coalesce(max(id), 0) + 1 FROM todos WHERE agent = ?1")
+        self.memory.rows("INSERT INTO todos VALUES (?1, ?2, ?3, 0, 0)", id, text)
+        return self.find_todo(id)
+
+    def todo_list(self) -> list[dict[str, Any]]:
+        query = "SELECT id, text, done FROM todos WHERE agent = ?1 AND NOT deleted ORDER BY id"
+        return [{"id": n, "text": t, "done": bool(d)} for n, t, d in self.memory.rows(query)]
+
+    def todo_update(self, id: int, text: str | None = None, done: bool | None = None) -> Any:
+        todo = self.find_todo(id)
+        query = "UPDATE todos SET text = ?3, done = ?4 WHERE agent = ?1 AND id = ?2"
+        self.memory.rows(query, id, text or todo["text"], todo["done"] if done is None else done)
+        return self.find_todo(id)
+
+    def todo_delete(self, id: int) -> dict[str, Any]:
+        """The row stays, emptied, so that its number is never given to another todo."""
+        todo = self.find_todo(id)
+        self.memory.rows("UPDATE todos SET deleted = 1, text = '' WHERE agent = ?1 AND id = ?2", id)
+        return todo | {"deleted": True}
+
+    def find_todo(self, id: int) -> dict[str, Any]:
+        for todo in self.todo_list():
+            if todo["id"] == id:
+                return todo
+        raise ValueError(f"There is no todo {id}. List the todos to see their numbers.")
+
+    def remember(self, key: str, value: Any) -> Any:
+        self.memory.remember(key, value)
+        return value
+
+    def recall(self, key: str) -> Any:
+        if key not in (values := self.memory.long_term()):
+            raise ValueError(f"Nothing is remembered as {key}.")
+        return values[key]

@@ -1,0 +1,150 @@
+"""Write a lesson out as a project that runs without the course."""
+
+import ast
+import inspect
+import sys
+from collections.abc import Callable
+from importlib.metadata import PackageNotFoundError, version
+from pathlib import Path
+from typing import Any
+
+from ladder.course.catalog import Lesson
+from ladder.course.options import own_flags, positive
+from ladder.course.plain import is_plain
+from ladder.errors import UsageError
+from ladder.paths import COURSE
+from ladder.text import read_text
+
+ENDING = 'if __name__ == "__main__":'
+DATA_FOLDERS = ("demo_files", "rag_docs", "demos")
+PACKAGES = {"dotenv": "python-dotenv", "Stemmer": "pystemmer"}  # Where the import name differs.
+SETTINGS = """\
+# Copy this file to .env, and fill it in. Any server with OpenAI's Chat Completions API will do.
+# For the course's local model, `ladder model serve` prints these three lines.
+# For OpenAI itself, delete the first. For a server that wants no key, write any word.
+OPENAI_BASE_URL=http://localhost:11434/v1
+OPENAI_API_KEY=
+OPENAI_MODEL=
+"""
+OPENING = f'''\
+def printable(text: str) -> str:
+    """A terminal obeys control characters, so any that a model or a file holds are replaced."""
+    return "".join(c if c.isprintable() or c.isspace() and c != "\\r" else "?" for c in text)
+
+
+class Stages(logging.Formatter):
+    def format(self, record: logging.LogRecord) -> str:
+        return printable(record.getMessage()).replace("\\n", "\\n    ")
+
+
+{ENDING}
+    import argparse
+
+    from dotenv import load_dotenv
+
+    load_dotenv(encoding="utf-8-sig")
+    log.addHandler(handler := logging.StreamHandler())
+    handler.setFormatter(Stages())
+    log.setLevel(logging.INFO)
+    log.propagate = False
+
+    parser = argparse.ArgumentParser(argument_default=argparse.SUPPRESS)
+    parser.add_argument("question", nargs="*", default=[])
+'''
+NEEDS_MODEL = """\
+    if not (os.environ.get("OPENAI_API_KEY") and os.environ.get("OPENAI_MODEL")):
+        parser.error("copy .env.example to .env, and set OPENAI_API_KEY and OPENAI_MODEL in it")
+"""
+
+
+def project(lesson: Lesson) -> dict[Path, bytes]:
+    """Each file of the project, by its path inside it."""
+    answer = lesson.load()["answer"]
+    if not is_plain(answer):
+        raise UsageError(f"Lesson {lesson.number} is built on this package, so it cannot leave it.")
+    files: dict[Path, bytes] = {}
+    modules: set[str] = set()
+    script = read_text(lesson.path).partition(ENDING)[0] + _ending(answer, lesson.uses_model)
+    _gather(Path(lesson.path.name), script, files, modules)
+    needed = sorted(PACKAGES.get(name, name) for name in modules - sys.stdlib_module_names)
+    files[Path("requirements.txt")] = "".join(map(_pinned, needed)).encode()
+    files[Path(".env.example")] = SETTINGS.encode()
+    files[Path(".gitignore")] = b".env\n.venv/\n__pycache__/\n"
+    return files
+
+
+def _ending(answer: Callable[..., Any], uses_model: bool) -> str:
+    lines, chats = [], "--chat" in own_flags(answer)
+    for flag, settings in own_flags(answer).items():
+        if settings.get("type") is positive:
+            settings |= {"type": int, "choices": range(1, 1001)}
+        words = (f"{name}={_written(value)}" for name, value in settings.items())
+        lines.append(f"    parser.add_argument({', '.join([_written(flag), *words])})\n")
+    default = '("" if "chat" in flags else QUESTIONS[0])' if chats else "QUESTIONS[0]"
+    call = "answer(question, **flags)"
+    call = f"asyncio.run({call})" if inspect.iscoroutinefunction(answer) else call
+    return (
+        f"{OPENING}{''.join(lines)}"
+        "    flags = vars(parser.parse_intermixed_args())\n"
+        f'    question = " ".join(flags.pop("question")).strip() or {default}\n'
+        f"{NEEDS_MODEL if uses_model else ''}\n"
+        f"    status, value = {call}\n"
+        '    print(printable(f"{status}: {value}"))\n'
+        '    raise SystemExit(0 if status in ("answered", "declined") else 1)\n'
+    )
+
+
+def _written(value: Any) -> str:
+    return value.__name__ if isinstance(value, type) else repr(value)
+
+
+def _gather(name: Path, source: str, files: dict[Path, bytes], modules: set[str]) -> None:
+    """Add a Python file, and whatever it imports or names: helpers, servers and data."""
+    # In the course, data lies beside `demos/`. In the project, it lies beside the script.
+    source = source.replace("HERE.parent / ", "HERE / ").replace("python demos/", "python ")
+    tree = ast.parse(source)
+    if "asyncio.run(" in source and "import asyncio\n" not in source:
+        source = _with_import(source, tree, "asyncio")
+    files[name] = source.encode()
+    for node in ast.walk(tree):
+        match node:
+            case (
+                ast.Import(names=[ast.alias(name=module), *_]) | ast.ImportFrom(module=str(module))
+            ):
+                package = module.partition(".")[0]
+                if not _add_neighbour(f"{package}.py", files, modules):
+                    modules.add(package)
+            case ast.Constant(value=str(text)) if text.isprintable() and 0 < len(text) < 100:
+                _add_neighbour(text, files, modules)
+                _add_data(Path(text), files)
+
+
+def _with_import(source: str, tree: ast.Module, module: str) -> str:
+    first = next(node for node in tree.body if isinstance(node, ast.Import | ast.ImportFrom))
+    lines = source.split("\n")
+    return "\n".join([*lines[: first.lineno - 1], f"import {module}", *lines[first.lineno - 1 :]])
+
+
+def _add_neighbour(name: str, files: dict[Path, bytes], modules: set[str]) -> bool:
+    """Add the file of that name in `demos/`, if there is one."""
+    if name not in {path.name for path in (COURSE / "demos").iterdir() if path.is_file()}:
+        return False
+    path = COURSE / "demos" / name
+    if path.suffix != ".py":
+        files[Path(name)] = path.read_bytes()
+    elif Path(name) not in files:
+        _gather(Path(name), read_text(path), files, modules)
+    return True
+
+
+def _add_data(name: Path, files: dict[Path, bytes]) -> None:
+    if name.parts and name.parts[0] in DATA_FOLDERS and ".." not in name.parts:
+        for path in filter(Path.is_file, [COURSE / name, *(COURSE / name).rglob("*")]):
+            files[path.relative_to(COURSE)] = path.read_bytes()
+
+
+def _pinned(package: str) -> str:
+    try:
+        return f"{package}=={version(package)}\n"
+    except PackageNotFoundError:  # An extra that is not installed here.
+        return f"{package}\n"

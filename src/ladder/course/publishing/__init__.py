@@ -1,0 +1,1 @@
+"""Building the notes' quotes, the notebooks and the site from the scripts."""

@@ -1,0 +1,1 @@
+"""The finished tools: `ladder agent`, `ladder search` and `ladder serve`, and their parts."""

@@ -1,0 +1,1 @@
+"""MCP plumbing: connecting to servers, and serving."""

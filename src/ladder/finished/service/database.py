@@ -1,0 +1,94 @@
+"""The SQLite file behind memory and todos, and the checks made before it is touched."""
+
+import sqlite3
+import threading
+from collections.abc import Iterator
+from contextlib import closing, contextmanager, suppress
+from pathlib import Path
+
+from ladder.errors import LadderError
+from ladder.finished.service.refusal import Refusal
+
+VERSION = 1
+APPLICATION_ID = 0x4C414444  # "LADD"
+TABLES = {
+    "agents": "id TEXT PRIMARY KEY, name TEXT, created TEXT, latest_plan TEXT",
+    "short_term": "agent TEXT, n INTEGER, entry TEXT, PRIMARY KEY (agent, n)",
+    "long_term": "agent TEXT, key TEXT, value TEXT, PRIMARY KEY (agent, key)",
+    "plans": "agent TEXT, id TEXT, plan TEXT, PRIMARY KEY (agent, id)",
+    "todos": "agent TEXT, id INTEGER, text TEXT, done INTEGER, deleted INTEGER, "
+    "PRIMARY KEY (agent, id)",
+    "effects": "agent TEXT, key TEXT, result TEXT, PRIMARY KEY (agent, key)",
+}
+
+
+class Database:
+    def __init__(self, folder: Path) -> None:
+        self.path = folder.resolve() / "agent.db"
+        self._lock = threading.RLock()
+        try:
+            folder.mkdir(parents=True, exist_ok=True)
+            if self.path.exists():
+                _inspect(self.path)
+            self._db = sqlite3.connect(
+                self.path, timeout=10, isolation_level=None, check_same_thread=False
+            )
+            self._create()
+        except (OSError, sqlite3.OperationalError) as error:
+            raise LadderError(f"Cannot open {self.path}: {error}. Try another --data.") from error
+
+    def _create(self) -> None:
+        with self.transaction() as db:
+            if db.execute("PRAGMA user_version").fetchone()[0] == 0:
+                for table, columns in TABLES.items():
+                    db.execute(f"CREATE TABLE {table} ({columns})")
+                db.execute(f"PRAGMA application_id = {APPLICATION_ID}")
+                db.execute(f"PRAGMA user_version = {VERSION}")
+        # Another part that is starting on the same file may be making this very change.
+        with suppress(sqlite3.OperationalError):
+            self._db.execute("PRAGMA journal_mode = WAL")
+        self._db.execute("PRAGMA synchronous = NORMAL")  # A commit survives the process's death.
+
+    @contextmanager
+    def transaction(self) -> Iterator[sqlite3.Connection]:
+        """All of it is stored, or none."""
+        try:
+            with self._lock, self._db:
+                self._db.execute("BEGIN IMMEDIATE")
+                yield self._db
+        except sqlite3.DatabaseError as error:
+            raise Refusal(503, f"The database cannot be used: {error}.") from error
+
+    def close(self) -> None:
+        with self._lock:
+            self._db.close()
+
+
+def _inspect(path: Path) -> None:
+    """Look without writing. `immutable` even avoids side files, but would not see a log."""
+    has_log = any(Path(f"{path}{suffix}").exists() for suffix in ("-wal", "-journal"))
+    uri = f"{path.as_uri()}?mode=ro" + ("" if has_log else "&immutable=1")
+    advice = "It was left untouched."
+    try:
+        with closing(sqlite3.connect(uri, uri=True, timeout=10, isolation_level=None)) as db:
+            db.execute("BEGIN")
+            version, owner, health = (
+                db.execute(f"PRAGMA {name}").fetchone()[0]
+                for name in ("user_version", "application_id", "quick_check")
+            )
+            tables = {row[0] for row in db.execute("SELECT name FROM sqlite_master")}
+    except sqlite3.DatabaseError as error:
+        if error.sqlite_errorname == "SQLITE_READONLY_ROLLBACK":
+            return  # Killed while it was first being created. Opening it rolls that back.
+        version, owner, health, tables = 0, 0, str(error), set()
+    if version > VERSION:
+        raise LadderError(
+            f"{path} is newer (format {version}) than this version reads (format {VERSION}). "
+            f"{advice} Upgrade agent-ladder."
+        )
+    ours = (version, owner) == (VERSION, APPLICATION_ID) and tables >= TABLES.keys()
+    if health != "ok" or not (ours or (version == 0 and not tables)):
+        cause = "it is not an agent's database" if health == "ok" else health.splitlines()[-1]
+        raise LadderError(
+            f"{path} is damaged: {cause}. {advice} Restore a backup, or choose another --data."
+        )

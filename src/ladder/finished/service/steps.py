@@ -1,0 +1,68 @@
+"""What a plan's steps may be, and the check that every plan passes before it runs."""
+
+import re
+from typing import Any
+
+from ladder.errors import BadReply
+from ladder.finished.calls.arguments import check_known_arguments, find_tool
+from ladder.finished.calls.tool import Tool, object_schema
+from ladder.text import as_text
+
+Step = dict[str, Any]  # {"tool": ..., "arguments": {...}}
+MOST_STEPS = 12
+REFERENCE = re.compile(r"\{step ?(\d{1,6})\}")  # In an argument: that step's result.
+
+TEXT = {"type": "string", "pattern": r"\S", "maxLength": 4000}
+NUMBER = {"type": "integer", "minimum": 1, "maximum": 10**9}
+UPDATE = object_schema(id=NUMBER, text=TEXT, done={"type": "boolean"}) | {"required": ["id"]}
+TOOLS = [
+    Tool("calculator", "Work out an arithmetic expression.", object_schema(expression=TEXT)),
+    Tool("weather", "Get the weather in a place.", object_schema(location=TEXT)),
+    Tool("search", "Search the logistics documents.", object_schema(query=TEXT)),
+    Tool("todo_add", "Add an item to the todo list.", object_schema(text=TEXT)),
+    Tool("todo_list", "Show the todo list.", object_schema()),
+    Tool("todo_update", "Reword a todo, or mark it done.", UPDATE),
+    Tool("todo_delete", "Delete a todo.", object_schema(id=NUMBER)),
+    Tool("remember", "Store a value under a key.", object_schema(key=TEXT, value={})),
+    Tool("recall", "Get a stored value. last_result is the last task's.", object_schema(key=TEXT)),
+    Tool("reason", "Pause until the user has decided something.", object_schema(question=TEXT)),
+]
+
+
+def check_plan(steps: list[Step]) -> list[Step]:
+    """Known tools, valid arguments, and references to earlier steps only. Raises BadReply."""
+    if len(steps) > MOST_STEPS:
+        raise BadReply(f"A plan may have at most {MOST_STEPS} steps.")
+    checked = []
+    for number, step in enumerate(steps, start=1):
+        try:
+            tool, arguments = find_tool(step["tool"], TOOLS), step["arguments"]
+            for target in map(int, REFERENCE.findall(as_text(arguments))):
+                if not 1 <= target < number:
+                    raise BadReply(f"It refers to step {target}, which is not an earlier step.")
+            pending = {key: value for key, value in arguments.items() if _waits(value)}
+            arguments = check_known_arguments(arguments, tool.schema, pending) | pending
+        except BadReply as cause:
+            raise BadReply(f"Step {number}: {cause}") from cause
+        checked.append({"tool": tool.name, "arguments": arguments})
+    return checked
+
+
+def _waits(value: Any) -> bool:
+    return isinstance(value, str) and bool(REFERENCE.search(value))
+
+
+def fill_in(step: Step, results: list[Any]) -> dict[str, Any]:
+    """A step's arguments with earlier results put in. What is put in is not read again."""
+
+    def text_of(reference: re.Match[str]) -> str:
+        result = results[int(reference[1]) - 1]
+        text = as_text(result.get("text", result) if isinstance(result, dict) else result)
+        return f"({text})" if step["tool"] == "calculator" else text  # -3 squared is (-3) ** 2.
+
+    def filled(name: str, value: Any) -> Any:
+        if name == "value" and _waits(value) and (whole := REFERENCE.fullmatch(value)):
+            return results[int(whole[1]) - 1]
+        return REFERENCE.sub(text_of, value) if isinstance(value, str) else value
+
+    return {name: filled(name, value) for name, value in step["arguments"].items()}

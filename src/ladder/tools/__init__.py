@@ -1,1 +1,0 @@
-"""Tools: describing them, checking their arguments, and reaching them over MCP."""
