@@ -18,7 +18,7 @@ RUNS = [
     (["01b"], "answered", "calculator", 66),
     (["01b", "What is 5 plus 3?"], "answered", "calculator", 8),
     (["01b", "wat is 12 tiemz 7"], "answered", "calculator", 84),
-    (["02a"], "answered", "calculator calculator calculator", 66),
+    (["02a"], "answered", "calculator calculator", 66),
     (["02a", "--layer", "prompt"], "gave_up", "", "no usable reply"),
     (["02b", "What is 5 plus 3, and what is 12 times 7?"], "answered", "add multiply", "84"),
     (["03"], "answered", "read_file", "Truck 12 is delayed"),

@@ -187,11 +187,11 @@ def test_the_command_falls_back_to_bm25_and_says_so(tmp_path):
     assert first["hits"][0]["file"] == "depot_handbook.md" and first["hits"][0]["score"] > 0
 
 
-def test_the_lesson_needs_no_embedding_model_for_its_own_questions(tmp_path, docs):
+def test_the_lesson_needs_no_embedding_model_for_its_own_questions(tmp_path):
     bare = {"HF_HOME": str(tmp_path / "hub"), "HF_HUB_CACHE": str(tmp_path / "hub")}
     done = script("05b", "What is the deadline for paying a bill?", env=bare)
     assert "By vector     [customer_policy.md:3]" in done.stdout and "Using BM25" not in done.stdout
-    assert "Using BM25" in script("05b", "zebra", "--docs", docs, "--json", env=bare).stderr
+    assert "Using BM25" in script("05b", "zebra", "--json", env=bare).stderr
 
 
 @pytest.mark.parametrize("arguments", [["nowhere", "x"], ["."], [".", "x", "--top", "0"]])

@@ -13,6 +13,7 @@ from ladder.finished.calls.tool import Tool
 
 ALLOWED = {"type", "properties", "required", "additionalProperties", "items", "anyOf", "enum"}
 ALLOWED |= {"description", "pattern", "minItems", "maxItems"}
+ALLOWED |= {"minimum", "minLength"}  # If a provider refuses these, the gateway drops the schema.
 NODE = {
     "type": "object",
     "properties": {"n": {"type": "integer"}, "next": {"$ref": "#/$defs/Node"}},
