@@ -255,4 +255,4 @@ def test_a_slow_model_shows_that_it_is_working(model, monkeypatch, capsys):
     run.client.chat.completions.create(**HELLO)
     shown = capsys.readouterr()
     assert shown.out == "" and shown.err.startswith("Working ") and " s: tiny\n" in shown.err
-    assert [event.kind for event in run.events] == ["sent", "proposed"]  # None of it is traced.
+    assert [event.kind for event in run.events] == ["sent", "received", "proposed"]  # No more.
