@@ -54,7 +54,7 @@ def test_the_site_has_navigation_and_search_offline(page, tmp_path):
     page.goto((tmp_path / "site/index.html").as_uri())
     assert page.locator("article img").first.evaluate("image => image.naturalWidth") > 0
     page.locator('.sidebar-tree a[href*="notebooks/06c"]').click()
-    assert "outage" in page.locator(".ladder-run").first.inner_text()
+    assert "truck_99" in page.locator(".ladder-run").first.inner_text()
     page.locator("input.sidebar-search").fill("tetration")
     page.keyboard.press("Enter")
     page.locator('#search-results a[href*="docs/agent"]').click()
