@@ -65,11 +65,15 @@ class Lesson:
         return _load(self.path)
 
 
+def make_helpers_importable(script: Path) -> None:
+    """As `python` does for a script, so that it finds the helper files that stand beside it."""
+    if str(script.parent) not in sys.path:
+        sys.path.insert(0, str(script.parent))
+
+
 @cache
 def _load(path: Path) -> dict[str, Any]:
-    """As `python` would run it, so that it finds the helper files that stand beside it."""
-    if str(path.parent) not in sys.path:
-        sys.path.insert(0, str(path.parent))
+    make_helpers_importable(path)
     before, sys.dont_write_bytecode = sys.dont_write_bytecode, True
     try:
         return runpy.run_path(str(path), run_name=f"lesson_{path.stem}")

@@ -9,7 +9,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from ladder.compat.recordings import recordings_for
-from ladder.course.catalog import find_lesson
+from ladder.course.catalog import find_lesson, make_helpers_importable
 from ladder.course.command import NO_MODEL, Answerer, attempt
 from ladder.course.options import own_flags
 from ladder.course.plain import beneath, environment, explained, is_plain
@@ -58,8 +58,7 @@ class Notebook:
         failures = _connection.enter_context(beneath(run))
         _hidden.update({k: before.get(k) for k, now in os.environ.items() if before.get(k) != now})
 
-        if str(self.lesson.path.parent) not in sys.path:
-            sys.path.insert(0, str(self.lesson.path.parent))
+        make_helpers_importable(self.lesson.path)
         with redirect_stderr(sys.__stderr__):  # `mcp` hands its servers the stderr that it first
             importlib.import_module("mcp")  # sees, and a notebook's is not always a real file.
         if shell := getattr(sys.modules.get("IPython"), "get_ipython", lambda: None)():
