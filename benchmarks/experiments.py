@@ -1,4 +1,4 @@
-"""The ablations and the math agent's scores, written to results/experiments.json.
+"""The ablations, and the scores of the plan protocol, written to results/experiments.json.
 
     python benchmarks/experiments.py [GROUP ...] [--svamp FILE]
 
@@ -31,13 +31,17 @@ def varied(probes: list[Probe], lesson: str, options: str = "") -> list[Probe]:
     return [p.model_copy(update={"lesson": lesson, "options": options.split()}) for p in probes]
 
 
+def planned(path: Path) -> list[Probe]:
+    return varied(read_tasks(path, "10"), "10", "--protocol plan")
+
+
 def groups() -> dict[str, dict[str, list[Probe]]]:
     single = [p for p in read_probes() if p.lesson == "01b" and p.expect.answer is not None]
-    arithmetic = read_tasks(DATA / "arithmetic.jsonl", "10")
-    unseen = read_tasks(DATA / "arithmetic_unseen.jsonl", "10")
-    wide = read_tasks(DATA / "arithmetic_unseen_wide.jsonl", "10")
+    arithmetic = planned(DATA / "arithmetic.jsonl")
+    unseen = planned(DATA / "arithmetic_unseen.jsonl")
+    wide = planned(DATA / "arithmetic_unseen_wide.jsonl")
     both = unseen + wide
-    tuning = read_tasks(DATA / "arithmetic_tuning.jsonl", "10")
+    tuning = planned(DATA / "arithmetic_tuning.jsonl")
     protocols = {
         name: varied(arithmetic[:10], "10", f"--protocol {name} --max-steps 5")  # Each wording.
         for name in ("plan", "json", "lines", "react", "native")
@@ -104,7 +108,7 @@ def main() -> None:
         name: rows for name, rows in groups().items() if name in flags.groups or not flags.groups
     }
     if flags.svamp:
-        chosen = {"svamp": {flags.svamp.name: read_tasks(flags.svamp, "10")}}
+        chosen = {"svamp": {flags.svamp.name: planned(flags.svamp)}}
         journal = Recording(Path("ladder_output/svamp.jsonl").resolve())
         model = replace(live_model(settings, REFERENCE_MODEL), recording=journal, compact=True)
     for group, rows in chosen.items():

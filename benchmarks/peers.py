@@ -1,140 +1,110 @@
-"""Run pydantic-ai or smolagents, or the model with no tools, on arithmetic questions.
+"""The solvers that `capstone.py` sets beside lesson 10. Each is a plain lesson's `answer`.
 
-    python benchmarks/peers.py pydantic-ai|smolagents|no-tools QUESTIONS.jsonl [--first 20]
-
-Each peer gets lesson 10's math functions in process, its own default prompt, temperature 0 and
-a limit on steps. Needs: pip install "pydantic-ai-slim[openai]" "smolagents[openai]"
+The two frameworks get lesson 10's calculator, temperature 0, six steps, and instructions for this
+kind of task. They need: pip install "pydantic-ai-slim[openai]" "smolagents[openai]"
 """
 
-import argparse
-import functools
-import inspect
-import json
-import re
-import time
-from collections.abc import Callable
-from importlib.metadata import version
-from pathlib import Path
+import os
+import runpy
+from fractions import Fraction
+from functools import cache
 from typing import Any
 
-from openai import OpenAI
+from ladder.course.catalog import find_lesson, make_helpers_importable
 
-from ladder.errors import ToolFailure
-from ladder.finished.tools.maths import ADVANCED, BASIC
-from ladder.model.settings import load_settings
-
-SETTINGS = load_settings()
-KEY = SETTINGS.key or "unused"
-Solver = Callable[[str], tuple[Any, int]]  # A question in; an answer and a token count out.
+LESSON = find_lesson("10")
+MOST_STEPS = 6
+TIMEOUT = 3600  # A reply is slow when many questions share the engine, and a retry would be waste.
 
 
-def no_tools() -> Solver:
-    client = OpenAI(base_url=SETTINGS.base_url, api_key=KEY)
-
-    def solve(question: str) -> tuple[Any, int]:
-        reply = client.chat.completions.create(
-            model=SETTINGS.model, messages=[{"role": "user", "content": question}], temperature=0
-        )
-        return reply.choices[0].message.content, reply.usage.total_tokens
-
-    return solve
+@cache
+def server() -> dict[str, Any]:
+    make_helpers_importable(LESSON.path)
+    return runpy.run_path(str(LESSON.path.with_name("10_math_server.py")))
 
 
-def pydantic_ai() -> Solver:
+def _calculated(steps: str) -> Any:
+    return server()["exact"].as_json(server()["calculate"](steps))
+
+
+def _last_number(text: Any) -> tuple[str, Any]:
+    """Generous to a peer: its answer may be a sentence."""
+    LESSON.load()
+    from stated import SIGNED, tidied
+
+    numbers = SIGNED.findall(tidied(str(text)))
+    return ("answered", float(Fraction(numbers[-1]))) if numbers else ("gave_up", text)
+
+
+def chain_of_thought(question: str) -> tuple[str, Any]:
+    """No tool: the very request that the lesson uses as its check."""
+    method, said = LESSON.load()["check"](question)
+    return _last_number(said or method)
+
+
+def pydantic_ai(question: str) -> tuple[str, Any]:
     from pydantic_ai import Agent, ModelRetry
     from pydantic_ai.exceptions import AgentRunError
-    from pydantic_ai.models.openai import OpenAIChatModel
-    from pydantic_ai.providers.ollama import OllamaProvider
-    from pydantic_ai.usage import RunUsage, UsageLimits
+    from pydantic_ai.usage import UsageLimits
 
-    def retrying(function: Callable[..., Any]) -> Callable[..., Any]:
-        @functools.wraps(function)
-        def tool(**arguments: Any) -> Any:
-            try:
-                return function(**arguments)
-            except ToolFailure as failure:
-                raise ModelRetry(str(failure)) from failure
+    def calculate(steps: str) -> Any:
+        """Do arithmetic exactly.
 
-        return tool
+        Args:
+            steps: An expression such as `(12 + 30) * 4`, or named steps with `;` between them,
+                such as `a = 12 + 30; b = a * 4`. The last step is the result.
+        """
+        try:
+            return _calculated(steps)
+        except (ValueError, ArithmeticError) as error:
+            raise ModelRetry(str(error)) from error
 
     agent = Agent(
-        OpenAIChatModel(SETTINGS.model, provider=OllamaProvider(base_url=SETTINGS.base_url)),
-        instructions="Use the tools for all arithmetic, then give the final number.",
-        tools=[retrying(function) for function in (*BASIC, *ADVANCED)],
-        model_settings={"temperature": 0},
-        retries=2,
+        f"openai-chat:{os.environ['OPENAI_MODEL']}",
+        instructions=(  # Told to call the tool first, the model guesses.
+            "You solve math problems. First reason step by step in short plain sentences. Then "
+            "call the calculate tool once, with the whole calculation, and trust its result over "
+            "your own arithmetic. End your last message with a line `Answer: number`."
+        ),
+        tools=[calculate],
+        model_settings={"temperature": 0, "timeout": TIMEOUT},
+        retries=3,
     )
-
-    def solve(question: str) -> tuple[Any, int]:
-        usage, limits = RunUsage(), UsageLimits(request_limit=6)
-        try:
-            answer = agent.run_sync(question, usage=usage, usage_limits=limits).output
-        except AgentRunError:
-            answer = None
-        return answer, usage.total_tokens
-
-    return solve
+    try:
+        result = agent.run_sync(question, usage_limits=UsageLimits(request_limit=MOST_STEPS))
+    except AgentRunError as error:
+        return "gave_up", str(error)
+    return _last_number(result.output)
 
 
-def smolagents() -> Solver:
-    """A CodeAgent, which its documentation recommends. It may also use Python's own arithmetic."""
-    from smolagents import AgentError, CodeAgent, OpenAIServerModel, Tool
+def smolagents(question: str) -> tuple[str, Any]:
+    """A `CodeAgent`, which its documentation recommends. It may use Python's own arithmetic too."""
+    from smolagents import AgentError, CodeAgent, OpenAIServerModel, tool
 
-    def as_tool(function: Callable[..., Any]) -> Any:
-        signature = inspect.signature(function)
-        inputs = {
-            name: {"type": _kind(p.annotation), "description": name}
-            | ({} if p.default is p.empty else {"nullable": True})
-            for name, p in signature.parameters.items()
-        }
-        fields = {"name": function.__name__, "description": function.__doc__, "inputs": inputs}
-        fields |= {"output_type": _kind(signature.return_annotation)}
-        return type("MathTool", (Tool,), fields | {"forward": staticmethod(function)})()
+    @tool
+    def calculate(steps: str) -> float:
+        """Do arithmetic exactly, and return the value of the last step.
 
-    model = OpenAIServerModel(SETTINGS.model, SETTINGS.base_url, KEY, temperature=0)
-    tools = [as_tool(function) for function in (*BASIC, *ADVANCED)]
+        Args:
+            steps: An expression such as `(12 + 30) * 4`, or named steps with `;` between them,
+                such as `a = 12 + 30; b = a * 4`.
+        """
+        return _calculated(steps)
 
-    def solve(question: str) -> tuple[Any, int]:
-        agent = CodeAgent(tools=tools, model=model, max_steps=3, verbosity_level=-1)
-        try:
-            answer = agent.run(question)
-        except AgentError:
-            answer = None
-        return answer, agent.monitor.get_total_token_counts().total_tokens
-
-    return solve
-
-
-def _kind(annotation: Any) -> str:
-    kinds = {int: "integer", str: "string", bool: "boolean"}
-    return "array" if str(annotation).startswith("list") else kinds.get(annotation, "number")
-
-
-def holds(answer: Any, right: float) -> bool:
-    """Generous to the peer: the right number anywhere in its answer counts."""
-    numbers = re.findall(r"-?\d+(?:\.\d+)?", str(answer).replace(",", ""))
-    return any(abs(float(number) - right) < 1e-6 for number in numbers)
-
-
-PEERS = {
-    "no-tools": (no_tools, "openai"),
-    "pydantic-ai": (pydantic_ai, "pydantic-ai-slim"),
-    "smolagents": (smolagents, "smolagents"),
-}
-
-if __name__ == "__main__":
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("peer", choices=PEERS)
-    parser.add_argument("questions", type=Path)
-    parser.add_argument("--first", type=int, default=20)
-    flags = parser.parse_args()
-    tasks = [json.loads(line) for line in flags.questions.read_text("utf-8").splitlines()]
-    make, package = PEERS[flags.peer]
-    solve, started, right, tokens = make(), time.perf_counter(), 0, 0
-    for task in tasks[: flags.first]:
-        answer, used = solve(task["question"])
-        right, tokens = right + holds(answer, task["answer"]), tokens + used
-        print(holds(answer, task["answer"]), task["question"], repr(answer)[:200], flush=True)
-    seconds = round(time.perf_counter() - started)
-    totals = {"right": right, "of": len(tasks[: flags.first]), "tokens": tokens, "seconds": seconds}
-    print(json.dumps({"peer": flags.peer, "version": version(package), **totals}))
+    agent = CodeAgent(
+        tools=[calculate],
+        model=OpenAIServerModel(
+            os.environ["OPENAI_MODEL"], client_kwargs={"timeout": TIMEOUT}, temperature=0
+        ),
+        instructions=(
+            "The task is a math problem. Reason step by step in your Thought, and leave the "
+            "arithmetic to code. Pass only the number to final_answer."
+        ),
+        use_structured_outputs_internally=True,  # Without it, the model forgets the code tags.
+        max_steps=MOST_STEPS,
+        verbosity_level=-1,
+    )
+    try:
+        return _last_number(agent.run(question))
+    except AgentError as error:
+        return "gave_up", str(error)

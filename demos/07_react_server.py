@@ -8,12 +8,14 @@ state, so no client can see another's. Each docstring is the description that a 
 
 import argparse
 import math
+import operator
 import socket
 import sys
+from collections.abc import Callable
 from contextlib import suppress
-from fractions import Fraction
 from typing import Annotated
 
+import exact
 import uvicorn
 from mcp.server import MCPServer
 from mcp.server.mcpserver.exceptions import ToolError
@@ -22,22 +24,19 @@ from pydantic import WithJsonSchema
 mcp = MCPServer("math", log_level="WARNING")
 
 Number = Annotated[int | float, WithJsonSchema({"type": "number"})]  # An integer stays exact.
-MOST_DIGITS = 4000  # Python refuses to print or parse more than 4,300, and a client would hang.
-TOO_LARGE = f"The result is too large: the limit is {MOST_DIGITS} digits, or 1e308 for a decimal."
 
 
-def exact(number: float) -> Fraction:
-    """The number as it was written, so that 0.1 + 0.2 is 0.3."""
-    if isinstance(number, float) and not math.isfinite(number):
-        raise ToolError(f"{number} is not a finite number.")
-    return Fraction(str(number))
-
-
-def plain(value: Fraction) -> Number:
-    whole = value.denominator == 1
-    if abs(value) >= 10 ** (MOST_DIGITS if whole else 308):
-        raise ToolError(TOO_LARGE)
-    return int(value) if whole else float(value)
+def exactly(operation: Callable[..., exact.Value], *numbers: Number) -> Number:
+    """Work in fractions, so that 0.1 + 0.2 is 0.3. Only a ToolError's words reach the client."""
+    try:
+        result: Number = exact.as_json(operation(*map(exact.read, numbers)))
+    except ZeroDivisionError as error:
+        raise ToolError("Division by zero is undefined.") from error
+    except OverflowError as error:
+        raise ToolError(exact.TOO_LARGE) from error
+    except ValueError as error:
+        raise ToolError(str(error)) from error
+    return result
 
 
 def count(n: int, most: int) -> int:
@@ -50,54 +49,37 @@ def count(n: int, most: int) -> int:
 @mcp.tool()
 def add(a: Number, b: Number) -> Number:
     """Add two numbers."""
-    return plain(exact(a) + exact(b))
+    return exactly(operator.add, a, b)
 
 
 @mcp.tool()
 def subtract(a: Number, b: Number) -> Number:
     """Subtract b from a."""
-    return plain(exact(a) - exact(b))
+    return exactly(operator.sub, a, b)
 
 
 @mcp.tool()
 def multiply(a: Number, b: Number) -> Number:
     """Multiply two numbers."""
-    return plain(exact(a) * exact(b))
+    return exactly(operator.mul, a, b)
 
 
 @mcp.tool()
 def divide(a: Number, b: Number) -> Number:
     """Divide a by b."""
-    if b == 0:
-        raise ToolError("Division by zero is undefined.")
-    return plain(exact(a) / exact(b))
+    return exactly(operator.truediv, a, b)
 
 
 @mcp.tool()
 def power(a: Number, b: Number) -> Number:
     """Raise a to the power b."""
-    base, exponent = exact(a), exact(b)
-    digits = Fraction(math.log10(max(abs(base.numerator), base.denominator))) * abs(exponent)
-    try:
-        if exponent.denominator == 1 and digits <= MOST_DIGITS:
-            return plain(base ** int(exponent))
-        result = math.pow(a, b)
-    except OverflowError as error:
-        raise ToolError(TOO_LARGE) from error
-    except (ValueError, ZeroDivisionError) as error:
-        raise ToolError("There is no real result for that input.") from error
-    return int(result) if result.is_integer() and 0 < abs(result) < 2**53 else result
+    return exactly(exact.power, a, b)
 
 
 @mcp.tool()
 def sqrt(a: Number) -> Number:
     """The square root of a."""
-    if (value := exact(a)) < 0:
-        raise ToolError("A negative number has no real square root.")
-    root = math.isqrt(int(value))
-    if root * root != value and value > 10**308:
-        raise ToolError(TOO_LARGE)
-    return root if root * root == value else math.sqrt(a)
+    return exactly(exact.power, a, 0.5)
 
 
 @mcp.tool()

@@ -1,152 +1,326 @@
 """The full math agent.
 
-Think, check, call, observe, until there is an answer that a tool returned; then put it on a slide.
-By default the model writes one whole plan, twice, and code checks it and runs a call an iteration.
+The model thinks and calls tools until one has returned an answer. Then it checks: it solves the
+problem again in prose, without seeing that answer. If the two differ, it goes round again. Only an
+answer that has been reached twice goes on the slide.
 
     python demos/10_math_agent.py --open
-    python demos/10_math_agent.py --protocol lines
+    python demos/10_math_agent.py "Add 268 and 732, then divide by 8." --no-slide
 
 Capabilities: strong @1 @8 @9; moderate @2 @5 @7; minor @4.
 """
 
+import json
+import logging
+import os
+import re
+import sys
 import webbrowser
-from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterator
+from contextlib import suppress
 from pathlib import Path
-from typing import Annotated, Any, Literal
+from typing import Annotated, Any, NamedTuple
 
-from ladder import COURSE, BadReply, Outcome, Run, main
-from ladder.finished.agent.examples import math_examples
-from ladder.finished.agent.loop import Limits, Protocol, solve
-from ladder.finished.agent.planning import PlanProtocol
-from ladder.finished.agent.protocols import PROTOCOLS, ProtocolName
-from ladder.finished.calls.tool import Tool
-from ladder.finished.replies.numbers import numbers_in, numbers_returned
-from ladder.finished.replies.plans import Plan
-from ladder.finished.replies.reading import Answer, Decline
-from ladder.finished.servers.connection import python_server
-from ladder.finished.servers.toolbox import open_tools
-from ladder.text import as_text, shorten
+import jsonschema
+from mcp import Client, StdioServerParameters
+from mcp.types import Tool
+from openai import OpenAI
+from stated import states, without_results
+
+log = logging.getLogger("lesson")
+HERE = Path(__file__).resolve().parent
 
 QUESTIONS = [
     "Add all the prime numbers between 100 and 110.",
     "Add 268 and 732, then divide by 8.",
 ]
-Device = Literal["examples", "checks", "vote"]
-LEAD = 2  # A plan runs once it has this many votes more than any other.
+ROUNDS = 2  # The second is made only if the check disagrees with the first.
+MOST_STEPS = 12
+MOST_FAULTS = 2  # Refused replies and failed calls in a row, before a round is abandoned.
+MOST_TOKENS = 400  # Of a reply. Raise it for a model that reasons at length before it writes.
+MOST_CHARACTERS = 3000  # Of a question, and of a result as the model sees it.
+
+PROMPT = """\
+You solve problems with tools. You never work out a number yourself, not even in THINK.
+
+Tools:
+{menu}
+
+Write one short THINK line and one FUNCTION_CALL line, then wait for the RESULT.
+Use calculate for all arithmetic, with the whole problem in one call.
+When a RESULT answers the question, write FINAL_ANSWER: [value].
+Only if the question has nothing to do with numbers, write FALLBACK: and why."""
+
+# The same turns open every request, so an engine reads them only once.
+EXAMPLES = [
+    "Depot 7 has 14 vans and 9 trucks. A van holds 35 crates, and a truck holds 20 more than twice "
+    "that. If the trucks are 60% full, how many crates are on them?",
+    "THINK: I need the crates on the trucks only.\n"
+    "FUNCTION_CALL: calculate|truck_holds = 2 * 35 + 20; on_trucks = 9 * truck_holds * 60 / 100",
+    "RESULT: 486",
+    "FINAL_ANSWER: [486]",
+    "Total the character codes of OK.",
+    "THINK: First I need the list of codes.\nFUNCTION_CALL: strings_to_chars_to_int|OK",
+    "RESULT: [79, 75]",
+    "THINK: Now I add up that list.\nFUNCTION_CALL: add_list|[79, 75]",
+    "RESULT: 154",
+    "FINAL_ANSWER: [154]",
+    "Who built the harbour?",
+    "FALLBACK: That asks for a name, and I only work with numbers.",
+    "After a refill of 45 litres a tank holds 325. How many 25-litre drums would the old oil need?"
+    "\n\nFollow this method:\nBefore the refill it held 325 - 45 = n1 litres. That is n1 / 25 = n2 "
+    "drums, and we round up.",
+    "THINK: The method finds the old oil, then the drums.\n"
+    "FUNCTION_CALL: calculate|n1 = 325 - 45; n2 = n1 / 25; drums = ceil(n2)",
+    "RESULT: 12",
+    "FINAL_ANSWER: [12]",
+]
+
+CHECK_PROMPT = """\
+Solve the problem step by step, in short plain sentences with no headings and no LaTeX. \
+Begin with `CHECK:`, and end with a line `FINAL_ANSWER: [number]`."""
+
+CHECK_EXAMPLE = [
+    EXAMPLES[0],
+    "CHECK: The question asks for the crates on the trucks, so the depot's number and the 14 vans "
+    "do not matter. First, we find what one truck holds: 2 * 35 + 20 = 90 crates. Next, the 9 "
+    "trucks hold 9 * 90 = 810 crates. They are 60% full, so they carry 810 * 0.6 = 486 crates.\n"
+    "FINAL_ANSWER: [486]",
+]
+
+MOVE = re.compile(
+    r"""(FUNCTION_CALL | FINAL_ANSWER | ^\W*FALLBACK) \**:[*\ ]*  # A label, perhaps in **bold**.
+    ((?: (?!FINAL_ANSWER).                                      # The rest of its line,
+       | \n (?=\s* [\w(] [^:\n]* [-+*/=] [^:\n]* $)             # and any lines of arithmetic.
+    )*)""",
+    re.VERBOSE | re.MULTILINE,
+)
 
 
-def check_plan(plan: Plan, question: str) -> None:
-    """Code cannot read the question, but it can count: wrong plans often lose or invent numbers."""
-    asked = set(map(abs, numbers_in(question, known=plan.text)))
-    used = set(map(abs, numbers_in(plan.inputs())))
-    explained = set(map(abs, numbers_in(plan.assumes)))
-    excuse = "If that is intended, add a line: ASSUME: the number, and why."
-    if unused := asked - used - explained:
-        raise BadReply(f"The plan leaves out {sorted(unused)}. {excuse}")
-    # Small and round numbers may come from words, such as "twice" or "three hundred".
-    invented = {n for n in used - asked - explained if n > 100 and n % 100}
-    if invented and asked:  # A question with no digits gives nothing to compare.
-        raise BadReply(f"The question does not give {sorted(invented)}. {excuse}")
+class Result(NamedTuple):
+    text: str  # Exact, or marked as rounded: 1/3, ~1.414.
+    value: Any  # As JSON has it.
 
 
-class VotingPlanner(PlanProtocol):
-    """`PlanProtocol` parses a plan and steps through its calls. This chooses which plan to run."""
-
-    def begin(self, question: str) -> None:
-        super().begin(question)
-        self.votes: Counter[str] = Counter()
-
-    def decide(self) -> Plan | Decline | None:
-        for ballot in self.failed:  # A plan whose call failed is out of the race.
-            del self.votes[ballot]
-        while self.can_agree():
-            messages = self.next_attempt()  # Other examples each time, so it is a second opinion.
-            self.limits.check_size(messages)
-            response = self.run.client.chat.completions.create(
-                model=self.run.model, messages=messages, temperature=0
-            )
-            if (plan := self.read(response)) is None:  # It did not parse, or failed `check_plan`.
-                continue
-            ballot = plan.shape() if isinstance(plan, Plan) else "fallback"  # 2*3 and 3*2 agree.
-            self.votes[ballot] += 1
-            self.show_lead(lead := self.lead(ballot), LEAD)
-            if lead >= LEAD:
-                return plan
-        return None
-
-    def lead(self, ballot: str) -> int:
-        rivals = (count for other, count in self.votes.items() if other != ballot)
-        return self.votes[ballot] - max(rivals, default=0)
-
-    def can_agree(self) -> bool:
-        """Whether the attempts that are left could still give one plan its lead."""
-        left = self.attempts_left()
-        return left > 0 and max(map(self.lead, self.votes), default=0) + left >= LEAD
+class OutOfSteps(Exception):
+    pass
 
 
-def verify(answer: Answer, results: list[Any], question: str) -> Any:
-    """The answer's value, which a tool must have returned. The model's word is not enough."""
-    if not results:
-        raise BadReply("No tool has returned anything yet. Call a tool first.")
-    text, returned = as_text(answer.value), numbers_returned(results)
-    if text == as_text(results[-1]):
-        return results[-1]
-    stated = numbers_in(text, known=f"{results} {question.replace(',', '')}")
-    given = numbers_in(question, known=text.replace(",", ""))
-    if invented := [n for n in stated if n not in returned + given]:
-        raise BadReply(f"No tool returned {invented[0]}. Give a tool's result exactly.")
-    for result in reversed(results):  # The answer may show its working, so the latest one counts.
-        if (numbers := numbers_returned(result)) and set(numbers) <= set(stated):
-            return result
-    if len(backed := set(stated) & set(returned)) == 1:  # One item of a list.
-        return backed.pop()
-    if not returned:  # A verdict on a prime, or a file's name.
-        return results[-1]
-    raise BadReply("The answer must be one result that a tool returned.")
+def cut(text: str, most: int) -> str:
+    return text if len(text) <= most else f"{text[:most]}... (cut short)"
 
 
-def choose(run: Run, tools: list[Tool], name: str, limits: Limits, off: Sequence[str]) -> Protocol:
-    if name != "plan":
-        return PROTOCOLS[name](run, tools, limits)
-    planner = PlanProtocol if {"vote", "examples"} & set(off) else VotingPlanner
-    return planner(
-        run,
-        tools,
-        limits,
-        examples=None if "examples" in off else math_examples(),
-        check=(lambda plan, question: None) if "checks" in off else check_plan,
+def ask(system: str, turns: list[str]) -> tuple[str, bool]:
+    """The model's next turn, and whether it was cut off. `turns` go user, model, user."""
+    messages: list[Any] = [{"role": "system", "content": system}]
+    for n, turn in enumerate(turns):
+        messages.append({"role": "assistant" if n % 2 else "user", "content": turn})
+    response = OpenAI().chat.completions.create(
+        model=os.environ["OPENAI_MODEL"],
+        messages=messages,
+        stop=["\nRESULT:"],
+        max_tokens=MOST_TOKENS,
+        temperature=0,
     )
+    choice = response.choices[0]
+    text = (choice.message.content or "").strip()
+    log.info("Model wrote: %s", text)
+    return text, choice.finish_reason == "length"
 
 
-def answer(
-    run: Run,
+async def discover(client: Client) -> dict[str, Tool]:
+    """The model's tools. Code makes the slide, and only of a confirmed answer."""
+    listed = (await client.list_tools()).tools
+    return {tool.name: tool for tool in listed if tool.name != "create_slide"}
+
+
+def describe(tool: Tool) -> str:
+    about = " ".join((tool.description or "").split())
+    return f"{'|'.join([tool.name, *tool.input_schema['properties']])}: {about}"
+
+
+def convert(text: str, schema: dict[str, Any]) -> Any:
+    """An argument as its schema wants it. What is not JSON, such as 1/3, stays text."""
+    if schema.get("type") != "string":
+        with suppress(ValueError):
+            return json.loads(text)
+    return text.strip("\"' ")
+
+
+def read_call(line: str, tools: dict[str, Tool]) -> dict[str, Any]:
+    """`name|a|b` as a checked call."""
+    line = line.strip("`*|; ")
+    if line.startswith("calculate|"):  # Models put calls among the steps: `a = 2; sqrt|a`.
+        steps = line.replace("calculate|", "")
+        steps = re.sub(r"([a-z_]+)\|([^;]*)", lambda m: f"{m[1]}({m[2].replace('|', ',')})", steps)
+        line = f"calculate|{steps}"
+    name, *values = (field.strip() for field in line.split("|"))
+    if name not in tools:
+        raise ValueError(f"There is no tool named {name[:40]}. Write `FUNCTION_CALL: name|...`.")
+    fields = tools[name].input_schema["properties"]
+    if list(fields) == ["numbers"]:  # add_list|[1, 2] and add_list|1|2 mean the same.
+        comma = ", " if ", " in line else ","  # In [1,250, 900], 1,250 is not two numbers.
+        items = values[0].strip("[]").split(comma) if len(values) == 1 else values
+        arguments = {"numbers": [convert(item, {}) for item in items if item]}
+    elif len(values) > len(fields):  # Dropping the rest would give a wrong sum, and no error.
+        raise ValueError(f"Too many arguments: {name} takes only {', '.join(fields)}.")
+    else:
+        pairs = zip(fields, values, strict=False)
+        arguments = {key: convert(text, fields[key]) for key, text in pairs}
+    try:
+        jsonschema.validate(arguments, tools[name].input_schema)
+    except jsonschema.ValidationError as error:
+        raise ValueError(f"Wrong arguments for {name}: {error.message[:200]}.") from error
+    return {"tool": name, "arguments": arguments}
+
+
+async def use(client: Client, call: dict[str, Any]) -> Result:
+    """Run a call. Raises RuntimeError if the tool fails."""
+    reply = await client.call_tool(call["tool"], call["arguments"])
+    text = "\n".join(block.text for block in reply.content if block.type == "text")
+    if reply.is_error:
+        text = text.removeprefix(f"Error executing tool {call['tool']}: ")
+        log.info("Tool error: %(error)s", call | {"error": text})
+        raise RuntimeError(text)
+    result = Result(text, (reply.structured_content or {}).get("result", text))
+    log.info("Tool result: %(text)s", call | {"result": result.value, "text": text})
+    return result
+
+
+def find_result(said: str, results: list[Result]) -> Result:
+    """The tool's result, or the item of one, that an answer gives. The model's word is no use."""
+    for result in reversed(results):
+        candidates: list[Result] = [result]
+        if isinstance(result.value, list):
+            candidates += map(Result, result.text.strip("[]").split(", "), result.value)
+        for candidate in candidates:
+            if states(said, candidate.text):
+                return candidate
+    raise ValueError(f"No tool has returned {said[:40]}. Write a FUNCTION_CALL that works it out.")
+
+
+async def work_out(
+    task: str, client: Client, tools: dict[str, Tool], steps: Iterator[int]
+) -> Result | str | None:
+    """One round: think, call, observe. Gives a tool's result, a reason to decline, or nothing."""
+    system = PROMPT.format(menu="\n".join(map(describe, tools.values())))
+    turns = [*EXAMPLES, task]
+    made: list[dict[str, Any]] = []
+    results: list[Result] = []
+    faults = 0
+    for _ in steps:  # An iterator, so a later round gets only the steps that are left.
+        turn, cut_off = ask(system, turns)
+        try:
+            if cut_off:  # Half a call must never run.
+                turn = cut(turn, 200)
+                raise ValueError("The reply was too long, and was cut off. Write fewer steps.")
+            if not (move := MOVE.search(turn)):
+                raise ValueError("Write a FUNCTION_CALL, FINAL_ANSWER or FALLBACK line.")
+            turn, label, rest = turn[: move.end()], move[1], move[2].strip()  # The rest is made up.
+            if label == "FINAL_ANSWER":
+                return find_result(rest.partition("\n")[0], results)
+            if label != "FUNCTION_CALL":
+                return rest.strip("[]") or "No tool can help with that."
+            if (call := read_call(rest, tools)) in made:
+                raise ValueError("That is a repeated call. Use its result, or make another call.")
+            made.append(call)
+            results.append(await use(client, call))
+            observation, faults = f"RESULT: {cut(results[-1].text, MOST_CHARACTERS)}", 0
+        except (ValueError, RuntimeError) as fault:
+            if isinstance(fault, ValueError):
+                log.error("Code refused: %s", fault)
+            observation, faults = f"ERROR: {fault}", faults + 1
+            if faults == MOST_FAULTS:
+                return None
+        turns += [turn or "(an unusable reply)", observation]
+    raise OutOfSteps
+
+
+def check(question: str) -> tuple[str, str]:
+    """A second solution, from a request that has seen no tool and no result: method and answer."""
+    text, cut_off = ask(CHECK_PROMPT, [*CHECK_EXAMPLE, question])
+    method, *answers = re.split(r"FINAL_ANSWER\**:", text.removeprefix("CHECK:"))
+    said = answers[-1].strip().partition("\n")[0].strip("[]* ") if answers and not cut_off else ""
+    return method.strip(), said
+
+
+async def solve(
+    question: str, client: Client, tools: dict[str, Tool], max_steps: int
+) -> tuple[str, Any]:
+    """The agent. An answer counts once a tool has returned it and another route has reached it."""
+    steps = iter(range(max_steps))  # One allowance for all the rounds.
+    task, method, said, limit = question, "", "", ""
+    found: list[Result] = []
+    for number in range(1, ROUNDS + 1):
+        log.info("Round: %d", number)
+        try:
+            result = await work_out(task, client, tools, steps)
+        except OutOfSteps:
+            limit = f" The limit of {max_steps} steps was reached."
+            break
+        if isinstance(result, str):
+            if number == 1:
+                return "declined", result
+            break
+        if result and isinstance(result.value, str):  # A file's name: there is nothing to check.
+            return "answered", result
+        if number == 1:
+            method, said = check(question)
+        if result:
+            if states(said, result.text) or result in found:
+                log.info("Code checked: two routes reached %s", result.text)
+                return "answered", result
+            log.error("Code refused: the tools gave %s; the check, %s", result.text, said or "none")
+            found.append(result)
+        if not method:
+            break
+        # The check's method is usually sound, but its sums are guesses, so they are left out.
+        task = f"{question}\n\nFollow this method:\n{without_results(method)}"
+    gave = " and ".join(result.text for result in found) or "no answer"
+    return "gave_up", f"Not confirmed. The tools gave {gave}; the check, {said or 'none'}.{limit}"
+
+
+async def make_slide(client: Client, question: str, result: Result, out: Path, show: bool) -> None:
+    about = f" (about {result.value:.10g})" if re.fullmatch(r"-?\d+/\d+", result.text) else ""
+    fields = {
+        "title": cut(" ".join(question.split()), 180),
+        "text": f"Answer: {cut(result.text, 1000)}{about}",
+    }
+    try:
+        slide = out / (await use(client, {"tool": "create_slide", "arguments": fields})).text
+    except RuntimeError as fault:  # The answer is worth more than its slide.
+        log.warning("Notice: no slide was made. %s Choose another folder with --out.", fault)
+        return
+    log.info("Slide: %s", slide.as_posix())
+    if show and not webbrowser.open(slide.resolve().as_uri()):
+        log.warning("Notice: no program here can show the slide. Open the file yourself.")
+
+
+async def answer(
     question: str,
     *,
-    protocol: Annotated[ProtocolName, "how the model words its calls"] = "plan",
-    without: Annotated[Sequence[Device], "switch off one of the plan's devices"] = (),
-    max_steps: Annotated[int, "the most iterations"] = Limits.steps,
+    max_steps: Annotated[int, "the most turns that the model gets with the tools"] = MOST_STEPS,
     out: Annotated[Path, "the folder for the slide"] = Path("ladder_output"),
     no_slide: Annotated[bool, "stop at the answer"] = False,
     open: Annotated[bool, "show the slide"] = False,
-) -> Outcome:
-    server = python_server(COURSE / "demos" / "10_math_server.py", "--out", str(out.resolve()))
-    with open_tools([server]) as tools:
-        talk = choose(run, tools, protocol, Limits(steps=max_steps), without)
-        outcome = solve(talk, question, lambda reply, results: verify(reply, results, question))
-        if outcome.status != "answered" or no_slide:
-            return outcome
-
-        create_slide = next(tool for tool in tools if tool.name == "create_slide")
-        text = f"Answer: {shorten(as_text(outcome.answer), 1000)}"
-        made = [call.get("result") for call in run.calls if call["tool"] == "create_slide"]
-        fields = {"title": shorten(question, 160), "text": text}  # Unless the model has made one.
-        slide = out / (next(filter(None, made), None) or create_slide.execute(run, fields))
-    run.show("Slide", slide.as_posix())
-    if open and not webbrowser.open(slide.resolve().as_uri()):
-        run.notice("No program here can show the slide. Open the file yourself.")
-    return outcome
+) -> tuple[str, Any]:
+    if len(question) > MOST_CHARACTERS:
+        return "gave_up", f"The question is longer than the limit, {MOST_CHARACTERS} characters."
+    words = [str(HERE / "10_math_server.py"), "--out", str(out.resolve())]
+    server = StdioServerParameters(command=sys.executable, args=words)
+    seconds = float(os.environ.get("MCP_SECONDS", 20))
+    async with Client(server, read_timeout_seconds=seconds) as client:
+        status, result = await solve(question, client, await discover(client), max_steps)
+        if status != "answered":
+            return status, result
+        if result.text != str(result.value):
+            log.warning("Notice: %s is rounded. The tool wrote %s.", result.value, result.text)
+        if not no_slide:
+            await make_slide(client, question, result, out, show=open)
+    return status, result.value
 
 
 if __name__ == "__main__":
+    from ladder import main  # The course: replay, flags, --json and --trace.
+
     main(answer, QUESTIONS)

@@ -1,14 +1,14 @@
 """Lesson 09b's tools. Each raises ValueError, with the cause, if it cannot do its job."""
 
-import ast
 import math
-import operator
 import zlib
 from collections.abc import Callable
 from fractions import Fraction
 from pathlib import Path
 from typing import Any
 
+import exact
+import expressions
 from agent_memory import Memory
 from passages import load_passages
 from terms import terms
@@ -36,39 +36,18 @@ MENU: dict[str, tuple[str, dict[str, Any]]] = {
     "recall": ("Get a stored value. last_result is the last task's.", {"key": TEXT}),
     "reason": ("Pause until the user has decided something.", {"question": TEXT}),
 }
-OPERATORS: dict[type, Callable[..., Any]] = {
-    ast.Add: operator.add,
-    ast.Sub: operator.sub,
-    ast.Mult: operator.mul,
-    ast.Div: operator.truediv,
-    ast.Mod: operator.mod,
-    ast.Pow: operator.pow,
-}
 
 
-def evaluate(node: ast.expr) -> Any:
-    """Walk the parsed expression, and allow only arithmetic. `eval` would run anything."""
-    match node:
-        case ast.Constant(int(number) | float(number)):
-            return Fraction(str(number))
-        case ast.UnaryOp(ast.USub(), operand):
-            return -evaluate(operand)
-        case ast.Call(ast.Name("sqrt"), [operand]):
-            root = math.isqrt(int(value := evaluate(operand)))
-            return Fraction(root) if root * root == value else math.sqrt(value)
-        case ast.Call(ast.Name("factorial"), [ast.Constant(int(n))]) if n <= 1400:
-            return Fraction(math.factorial(n))
-        case ast.Call(ast.Name("sin" | "cos" | "tan" | "log" as name), [operand]):
-            return getattr(math, name)(evaluate(operand))
-        case ast.BinOp(left, sign, right) if type(sign) in OPERATORS:
-            a, b = evaluate(left), evaluate(right)
-            size = max(map(abs, a.as_integer_ratio()))
-            if isinstance(sign, ast.Pow) and math.log10(size) * abs(b) > 4000:
-                raise ValueError("the result would have more than 4000 digits")
-            if isinstance(result := OPERATORS[type(sign)](a, b), complex):
-                raise ValueError("there is no real result")
-            return result
-    raise SyntaxError
+def factorial(n: exact.Value) -> int:
+    if n != int(n) or not 0 <= n <= 1400:
+        raise ValueError("A factorial needs a whole number from 0 to the limit, 1,400.")
+    return math.factorial(int(n))
+
+
+FUNCTIONS: dict[str, Callable[..., Any]] = {
+    "sqrt": lambda a: exact.power(a, Fraction(1, 2)),
+    "factorial": factorial,
+} | {name: getattr(math, name) for name in ("sin", "cos", "tan", "log")}
 
 
 class Tools:
@@ -77,20 +56,13 @@ class Tools:
     def __init__(self, memory: Memory) -> None:
         self.memory = memory
 
-    def calculator(self, expression: str) -> float:
+    def calculator(self, expression: str) -> Any:
         try:
-            value = evaluate(ast.parse(expression.strip(" =").replace("^", "**"), mode="eval").body)
-            if not abs(value) < 10 ** (4000 if isinstance(value, Fraction) else 308):
-                raise ValueError("the result is too large")
-            whole = isinstance(value, Fraction) and value.denominator == 1
-            return int(value) if whole else float(value)
+            return exact.as_json(expressions.calculate(expression.strip(" ="), FUNCTIONS))
         except ZeroDivisionError as error:
             raise ValueError("Division by zero is undefined.") from error
-        except SyntaxError as error:
-            known = "numbers (with no commas), + - * / % **, brackets, sqrt and factorial"
-            raise ValueError(f"Cannot calculate {expression[:80]!r}. Use {known}.") from error
-        except (ValueError, OverflowError, RecursionError) as error:
-            raise ValueError(f"Cannot calculate {expression[:80]!r}: {error}.") from error
+        except OverflowError as error:
+            raise ValueError(exact.TOO_LARGE) from error
 
     def weather(self, location: str) -> str:
         seed = zlib.crc32(location.casefold().encode())

@@ -7,12 +7,13 @@ from collections import Counter
 import pytest
 from support import ROOT, call, copy_course, error, ladder, python
 
-from ladder.course.catalog import CAPABILITIES, find_lesson, lessons
+from ladder.course.catalog import CAPABILITIES, lessons
 from ladder.course.evaluation.pages import saved
 from ladder.course.evaluation.probes import Expect, read_probes, read_tasks
 from ladder.course.evaluation.results import Results, wilson
 from ladder.course.evaluation.scoring import fault
 from ladder.errors import UsageError
+from ladder.finished.agent.arithmetic import check_plan
 from ladder.finished.agent.examples import math_examples, tokens
 from ladder.finished.calls.tool import Tool
 from ladder.finished.replies.numbers import ungrouped
@@ -50,7 +51,6 @@ def test_no_prompt_example_is_a_benchmark_question_with_other_numbers():
 
 def test_every_prompt_example_is_a_plan_that_the_lesson_accepts():
     tools = [Tool.of(function) for function in (*BASIC, *ADVANCED)]
-    check_plan = find_lesson("10").load()["check_plan"]
     for question, text in math_examples().examples:
         plan = read_plan(text, tools)
         assert isinstance(plan, Plan) != text.startswith("FALLBACK"), question

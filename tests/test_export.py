@@ -1,6 +1,7 @@
 """Every lesson is standalone, and its export runs where `ladder` cannot be imported."""
 
 import ast
+import re
 import sys
 from pathlib import Path
 
@@ -14,17 +15,17 @@ from ladder.model.access import open_model
 from ladder.model.recordings import LESSON_MODEL
 from ladder.run import Run
 
-PLAIN = [lesson for lesson in lessons() if lesson.number != "10"]
+PACKAGE = re.compile(r"ladder(?!_output)", re.IGNORECASE)  # That one is only a folder.
 BLOCK = "import sys\nsys.modules['ladder'] = None\n"
 
 
-@pytest.mark.parametrize("path", sorted(ROOT.glob("demos/[!1]*.py")), ids=lambda path: path.name)
+@pytest.mark.parametrize("path", sorted(ROOT.glob("demos/*.py")), ids=lambda path: path.name)
 def test_only_the_ending_names_the_package(path):
     body = path.read_text("utf-8").partition('\nif __name__ == "__main__":')[0]
-    assert "ladder" not in body.lower()
+    assert not PACKAGE.search(body)
 
 
-@pytest.mark.parametrize("lesson", PLAIN, ids=lambda lesson: lesson.number)
+@pytest.mark.parametrize("lesson", lessons(), ids=lambda lesson: lesson.number)
 def test_an_export_runs_without_the_course(lesson, tmp_path, tmp_path_factory, monkeypatch):
     monkeypatch.delenv("OPENAI_MODEL")  # The export must find it in its own `.env`.
     names = lesson.load()
@@ -32,7 +33,7 @@ def test_an_export_runs_without_the_course(lesson, tmp_path, tmp_path_factory, m
     assert ladder("export", lesson.number, "my project").returncode == 0
     project = tmp_path / "my project"
     for path in project.glob("*.py"):
-        assert "ladder" not in path.read_text("utf-8").lower()
+        assert not PACKAGE.search(path.read_text("utf-8"))
     (blocker := tmp_path_factory.mktemp("site")).joinpath("sitecustomize.py").write_text(BLOCK)
     env = {"PYTHONPATH": str(blocker)}
     assert python("-c", "import ladder", env=env, tracebacks=True).returncode == 1

@@ -5,23 +5,15 @@ import json
 import pytest
 from support import ask, call, completion, ladder, native, refusals, script
 
-from ladder.course.catalog import find_lesson
 from ladder.errors import BadReply
+from ladder.finished.agent.arithmetic import verify
 from ladder.finished.agent.loop import Limits, solve
 from ladder.finished.agent.protocols import PROTOCOLS
 from ladder.finished.replies.reading import Answer
-from ladder.finished.servers.connection import IN_PROCESS
 from ladder.model.access import open_model
 from ladder.run import Run
 
 STEPWISE = ["json", "native", "react", "lines"]
-
-
-@pytest.fixture(autouse=True)
-def servers_in_process():
-    before = IN_PROCESS.set(True)
-    yield
-    IN_PROCESS.reset(before)
 
 
 def calling(protocol, tool, **arguments):
@@ -43,7 +35,7 @@ def answering(protocol, value):
 
 
 def math(question=None, **options):
-    return ask("10", question, no_slide=True, **options)
+    return ask("10", question, no_slide=True, **{"protocol": "plan"} | options)
 
 
 @pytest.mark.parametrize("protocol", STEPWISE)
@@ -133,12 +125,12 @@ def test_limits(model, math_tools, limits, words):
     ],
 )
 def test_only_a_tools_number_is_accepted(said, results, value):
-    lesson = find_lesson("10").load()
+    question = "Add all the prime numbers between 100 and 110."
     if value is None:
         with pytest.raises(BadReply):
-            lesson["verify"](Answer(said), results, lesson["QUESTIONS"][0])
+            verify(Answer(said), results, question)
     else:
-        assert lesson["verify"](Answer(said), results, lesson["QUESTIONS"][0]) == value
+        assert verify(Answer(said), results, question) == value
 
 
 def test_a_plan_runs_only_when_it_passes_the_checks_twice(model):

@@ -1,6 +1,8 @@
 """The math server's tools over a real pipe, where a huge number would hang."""
 
 import math
+import shutil
+from types import SimpleNamespace
 
 import pytest
 from hypothesis import given
@@ -10,14 +12,22 @@ from pptx import Presentation
 from support import ROOT, posix_only
 
 from ladder.errors import ToolFailure
+from ladder.finished.calls.rounded import Rounded
+from ladder.finished.calls.tool import Tool
+from ladder.finished.servers.connection import python_server
+from ladder.finished.servers.toolbox import open_tools
 from ladder.finished.tools import maths
 from ladder.finished.tools.documents import Documents
 
 
-@pytest.fixture
-def use(math_tools):
+@pytest.fixture(params=["lesson", "package"])
+def use(request, math_tools):
+    """The lesson's server and the package's functions must agree."""
+    own = [Tool.of(function) for function in (*maths.BASIC, *maths.ADVANCED)]
+
     def use(name, *values):
-        tool = next(tool for tool in math_tools if tool.name == name)
+        tools = math_tools if request.param == "lesson" else own
+        tool = next(tool for tool in tools if tool.name == name)
         return tool.function(**dict(zip(tool.schema["properties"], values, strict=False)))
 
     return use
@@ -37,6 +47,8 @@ RESULTS = [
     ("power", (1, 9**9), 1),
     ("sqrt", ((10**20 + 1) ** 2,), 10**20 + 1),
     ("sqrt", (2.25,), 1.5),
+    ("power", (10**30 + 1, 0.5), 1e15),
+    ("multiply", (5.348693118389995e23, 29), 5.348693118389995e23 * 29),
     ("cbrt", (-27,), -3),
     ("factorial", (1400,), math.factorial(1400)),
     ("double_factorial", (7,), 105),
@@ -70,7 +82,7 @@ REFUSALS = [
     ("power", (1.5, 10**400), "limit"),
     ("tetration", (9, 9), "limit"),
     ("multiply", (10**3000, 10**3000), "limit"),
-    ("add", ("nan", 1), "finite"),
+    ("multiply", (1e308, 0.1234567890123456e9), "limit"),
     ("is_prime", (10**200 + 357,), "limit"),
     ("primes_between", (1, 10**9), "at most"),
     ("fibonacci_numbers", (10**9,), "limit"),
@@ -90,15 +102,41 @@ def test_impossible_work_is_a_readable_error(use, name, values, cause):
         use(name, *values)
 
 
+def test_a_fraction_stays_exact_from_tool_to_tool(use):
+    assert use("multiply", use("divide", use("factorial", 25), 29), 29) == math.factorial(25)
+    assert use("remainder", use("divide", 10**20, 3), 10) == 10 / 3
+    assert repr(use("add_list", [use("divide", 1, 3)] * 3)) == "1"
+    assert repr(use("sqrt", use("multiply", use("divide", 4, 9), 9))) == "2"
+
+
+def test_a_rounded_value_never_turns_exact(use):
+    for value in (use("multiply", use("sqrt", 2), 10**20), use("multiply", use("cos", 0), 2)):
+        assert isinstance(value, Rounded) and value.exact is None
+
+
 @given(n=st.integers(-5, 10**5))
 def test_primes_and_roots_agree_with_the_slow_way(n):
     assert maths.is_prime(n) == (n > 1 and all(n % d for d in range(2, math.isqrt(n) + 1)))
     assert maths.cbrt((n * 10**9) ** 3) == n * 10**9
 
 
-@pytest.fixture
-def documents(tmp_path):
-    return Documents(ROOT / "demo_files/images", tmp_path / "out")
+@pytest.fixture(params=["lesson", "package"])
+def documents(request, tmp_path):
+    images, out = tmp_path / "images", tmp_path / "out"
+    shutil.copytree(ROOT / "demo_files/images", images)
+    for folder in (images, tmp_path):
+        (folder / "notes.txt").write_text("not a picture")
+    if request.param == "package":
+        yield Documents(images, out)
+        return
+    flags = ("--images", str(images), "--out", str(out))
+    with open_tools([python_server(ROOT / "demos/10_math_server.py", *flags)]) as tools:
+        named = {tool.name: tool.function for tool in tools}
+        yield SimpleNamespace(
+            output=out,
+            create_slide=lambda title, text: named["create_slide"](title=title, text=text),
+            create_thumbnail=lambda name: named["create_thumbnail"](filename=name),
+        )
 
 
 def test_a_slide_holds_its_text_and_overwrites_nothing(documents):
@@ -116,9 +154,9 @@ def test_thumbnails(documents):
     with Image.open(documents.output / names[0]) as image:
         assert image.width == 100
     with pytest.raises(ToolFailure, match="refused"):
-        documents.create_thumbnail("../supplier_notes.txt")
+        documents.create_thumbnail("../notes.txt")
     with pytest.raises(ToolFailure, match="not an image"):
-        Documents(ROOT / "demo_files", documents.output).create_thumbnail("supplier_notes.txt")
+        documents.create_thumbnail("notes.txt")
 
 
 @posix_only

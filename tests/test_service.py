@@ -232,3 +232,15 @@ def test_format_1_opens_whole(tmp_path):
         agent = assemble(database)
         assert agent.get_memory("a")["memory"]["long_term"] == {"last_result": 391}
         assert todos(agent) == ["391"]
+
+
+def test_a_fraction_stays_exact_between_steps_and_says_that_it_was_rounded(database):
+    agent = assemble(database)
+    third, whole = agent.process_task("a", "calculate 10**25 / 3 then multiply that by 3")[
+        "results"
+    ]
+    assert (third["rounded"], third["exact"]) == (True, f"{10**25}/3")
+    assert whole["result"] == 10**25 and "rounded" not in whole
+    last(agent, "calculate 10**25 / 3")
+    assert agent.process_task("a", "multiply that by 3")["results"][-1]["rounded"]
+    assert last(agent, "calculate 100 * (1 + 0.05/365)**730 then subtract 100 from that") > 10

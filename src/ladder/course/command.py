@@ -13,7 +13,7 @@ from typing import Any, NoReturn, TextIO
 from ladder.compat.recordings import recordings_for
 from ladder.course.catalog import Lesson
 from ladder.course.interrupts import listen, run_async
-from ladder.course.options import given_options, lesson_parser
+from ladder.course.options import given_options, lesson_parser, own_options, stand_in
 from ladder.course.plain import is_plain, run_plain
 from ladder.course.server_log import quiet_servers
 from ladder.display import terminal, timeline
@@ -26,6 +26,7 @@ from ladder.text import well_formed, write_text
 Answerer = Callable[..., Any]  # A lesson's `answer`, of either kind (see `is_plain`).
 NO_MODEL = "No model: this lesson is plain code."
 INTERRUPTED = 130
+CANNOT_STEER = "smollm2"  # These models fail lesson 10's default question in its own loop.
 
 
 def main(answer: Answerer, questions: Sequence[str]) -> NoReturn:
@@ -37,6 +38,12 @@ def main(answer: Answerer, questions: Sequence[str]) -> NoReturn:
 
 def attempt(answer: Answerer, run: Run, question: str, **options: Any) -> Outcome:
     """Call `answer`, async or not. A reached limit or an unusable reply is an outcome."""
+    if other := stand_in(answer):
+        if options.keys() & own_options(other):
+            answer = other
+        elif run.access and CANNOT_STEER in run.access.name.lower():
+            run.notice(f"{run.access.name} is too small for this loop, so --protocol plan is used.")
+            answer = other
     if is_plain(answer):
         return run_plain(answer, run, question, **options)
     try:

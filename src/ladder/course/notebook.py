@@ -11,7 +11,7 @@ from typing import Any
 from ladder.compat.recordings import recordings_for
 from ladder.course.catalog import find_lesson, make_helpers_importable
 from ladder.course.command import NO_MODEL, Answerer, attempt
-from ladder.course.options import own_flags
+from ladder.course.options import all_flags
 from ladder.course.plain import beneath, environment, explained, is_plain
 from ladder.display.terminal import format_event, print_event
 from ladder.display.timeline import timeline
@@ -112,7 +112,7 @@ def disconnect() -> None:
 
 
 def _check_choices(answer: Answerer, options: dict[str, Any]) -> None:
-    flags = own_flags(answer)
+    flags = all_flags(answer)
     for name, given in options.items():
         choices = flags.get("--" + name.replace("_", "-"), {}).get("choices")
         for value in given if isinstance(given, list | tuple) else [given]:

@@ -14,6 +14,7 @@ from ladder.model.settings import load_settings
 from ladder.run import STATUSES, Event, Kind, Outcome, Run
 
 LOGGER = "lesson"
+CALL = ("tool", "arguments", "result", "error")  # Other keys are only for the message.
 COLOURED: dict[str, Kind] = {  # Only the colour depends on a label.
     "Model wrote": "proposed",
     "Code checked": "checked",
@@ -103,7 +104,7 @@ class _Stages(logging.Handler):
             case _:
                 event = _event(record)
                 if {"tool", "arguments"} < fields.keys() and fields.keys() & {"result", "error"}:
-                    self.run.log_call(fields, event)
+                    self.run.log_call({k: fields[k] for k in CALL if k in fields}, event)
                 else:
                     self.run.emit(event)
         return True

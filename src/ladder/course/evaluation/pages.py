@@ -4,6 +4,7 @@ import json
 from collections.abc import Callable
 
 from ladder.course.catalog import CAPABILITIES, find_lesson
+from ladder.course.evaluation.capstone import Attempts
 from ladder.course.evaluation.report import interval, label
 from ladder.course.evaluation.results import Results, Tally
 from ladder.course.publishing.quotes import table
@@ -49,7 +50,6 @@ def scoreboard(_: str) -> str:
         ["All", *map(_scored, totals)],
         ["Model calls", *(f"{total.model_calls:,}" for total in totals)],
         ["Tokens", *(f"{total.tokens:,}" for total in totals)],
-        ["Model seconds", *(f"{total.seconds:,.0f}" for total in totals)],
     ]
     return table(["Capability", *(f"SmolLM2-{_short(results)}" for results in models)], rows)
 
@@ -64,6 +64,12 @@ def experiments(group: str) -> str:
     return table(["", "Right", "Wrong", "Calls each", "Tokens each"], rows)
 
 
+def capstone(by: str) -> str:
+    """`sets` or `solvers`: a table from `benchmarks/capstone.py`."""
+    attempts = Attempts.read(RESULTS / "capstone.json")
+    return attempts.by_set() if by == "sets" else attempts.by_solver()
+
+
 def _scored(tally: Tally) -> str:
     return f"{tally} ({interval(tally)})"
 
@@ -72,4 +78,5 @@ GENERATORS: dict[str, Callable[[str], str]] = {
     "capabilities": capabilities,
     "scoreboard": scoreboard,
     "experiments": experiments,
+    "capstone": capstone,
 }

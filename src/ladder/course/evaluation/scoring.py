@@ -41,7 +41,7 @@ def matches(wanted: Any, got: Any, exact: bool = False) -> bool:
         )
     if isinstance(wanted, str) and not exact:  # Whole words: "7" is not found in "17".
         return bool(re.search(rf"(?<!\w){re.escape(wanted)}(?!\w)", as_text(got), re.IGNORECASE))
-    kinds = {type(wanted), type(got)}
+    kinds = {float if isinstance(value, float) else type(value) for value in (wanted, got)}
     if kinds in ({float}, {int, float}) and max(abs(wanted), abs(got)) < 1e300:
         return math.isclose(wanted, got, rel_tol=1e-12, abs_tol=1e-6)
     return bool(wanted == got) and isinstance(wanted, bool) == isinstance(got, bool)

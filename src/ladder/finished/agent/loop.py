@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from ladder.errors import BadReply, GaveUp, ToolFailure
+from ladder.finished.calls.rounded import restored, rounding_notice
 from ladder.finished.calls.tool import Call, Tool
 from ladder.finished.replies.reading import Answer, Decline, Reading
 from ladder.run import Outcome, Run, answered, declined, gave_up
@@ -86,6 +87,8 @@ def solve(
                 if isinstance(move, Answer):
                     value = verify(move, results)
                     run.checked("the answer is accepted")
+                    if notice := rounding_notice(restored(value, results)):
+                        run.notice(notice)
                     return answered(value)
                 if protocol.model_steers:  # Check.
                     refuse_repeat(move, made)
@@ -95,7 +98,8 @@ def solve(
                     return declined(f"{move} was not approved, so it did not run.")
                 made.append(move)
                 refusals = 0
-                results.append(tools[move.tool].execute(run, move.arguments))  # Call.
+                arguments = restored(move.arguments, results)
+                results.append(tools[move.tool].execute(run, arguments))  # Call.
                 protocol.observe(results[-1])  # Observe.
             except ToolFailure as failure:
                 protocol.object(f"The tool failed: {failure}")

@@ -90,7 +90,7 @@ class PlanProtocol(Protocol):
         self.plan = None
 
     def decide(self) -> Plan | Decline | None:
-        """The first valid reply, or None if the attempts run out. Lesson 10 holds a vote here."""
+        """The first valid reply, or None if the attempts run out. A subclass may hold a vote."""
         while self.attempts_left():
             if (plan := self.read(self.ask(self.next_attempt()))) is not None:
                 self.show_lead(1, needed=1)

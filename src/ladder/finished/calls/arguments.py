@@ -91,7 +91,10 @@ def _convert(value: Any, schema: Any, root: Schema, path: str) -> Any:
 
 
 def _is_like(value: Any, form: Schema) -> bool:
-    """Of that type, and in a union of objects, with that one's tag, such as `"kind": "name"`."""
+    """Of that type and pattern, and in a union of objects, with its tag: `"kind": "name"`."""
+    with suppress(re.error, TypeError):
+        if isinstance(value, str) and not re.search(form.get("pattern", ""), value):
+            return False
     fields = form.get("properties", {}) if isinstance(value, dict) else {}
     tags = {
         name: field for name, field in fields.items() if isinstance(field, dict) and name in value
@@ -122,7 +125,7 @@ def _recast(value: Any, kind: str | None) -> Any:
         return parse_value(value) if value.lstrip()[:1] in ("[", "{") else value
     if isinstance(value, float) and kind == "integer" and value.is_integer():
         return int(value) if abs(value) <= 2**53 else value  # Larger floats have lost digits.
-    if type(value) in (int, float) and kind == "string":
+    if (type(value) is int or isinstance(value, float)) and kind == "string":
         return as_text(value)
     return value
 

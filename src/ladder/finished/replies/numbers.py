@@ -25,4 +25,4 @@ def numbers_returned(result: Any) -> list[int | float]:
     """Numbers as values: not the 2 in a file called slide-2.pptx, and not True."""
     if isinstance(result, list):
         return [number for item in result for number in numbers_returned(item)]
-    return [result] if type(result) in (int, float) else []
+    return [result] if type(result) is int or isinstance(result, float) else []

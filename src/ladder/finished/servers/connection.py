@@ -23,6 +23,7 @@ from mcp.types import CallToolResult, TextContent
 from mcp.types import Tool as ListedTool
 
 from ladder.errors import LadderError, ToolFailure, UsageError, innermost
+from ladder.finished.calls.rounded import Rounded
 from ladder.finished.calls.tool import Tool
 from ladder.model.settings import load_settings
 from ladder.paths import COURSE
@@ -172,5 +173,5 @@ def plain_value(result: CallToolResult) -> Any:
         raise ToolFailure(text.partition(": ")[2] if ours else text or "The tool failed.")
     structured = result.structured_content
     if isinstance(structured, dict) and list(structured) == ["result"]:
-        return structured["result"]
+        return Rounded.described(structured["result"], text)
     return text if structured is None else structured

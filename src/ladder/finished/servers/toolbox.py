@@ -11,7 +11,9 @@ from anyio.from_thread import BlockingPortal, start_blocking_portal
 from mcp import Client, MCPError
 from mcp.shared.exceptions import ConnectionClosedError, RequestTimeoutError
 
-from ladder.errors import LadderError, ToolFailure
+from ladder.errors import BadReply, LadderError, ToolFailure
+from ladder.finished.calls.arguments import check_arguments
+from ladder.finished.calls.rounded import Rounded
 from ladder.finished.calls.tool import Tool
 from ladder.finished.servers.connection import Server, as_tool, connect, plain_value
 
@@ -44,12 +46,13 @@ class _Connection:
 
     def tools(self) -> list[Tool]:
         tools = self.portal.call(_list_tools, self.client)
-        return [replace(tool, function=self._function(tool.name)) for tool in tools]
+        return [replace(tool, function=self._function(tool)) for tool in tools]
 
-    def _function(self, name: str) -> Callable[..., Any]:
+    def _function(self, tool: Tool) -> Callable[..., Any]:
         def call(**arguments: Any) -> Any:
+            sent = _without_loss(arguments, tool)
             try:
-                return plain_value(self.portal.call(self.client.call_tool, name, arguments))
+                return plain_value(self.portal.call(self.client.call_tool, tool.name, sent))
             except (ConnectionClosedError, RequestTimeoutError):
                 with self.lifetime:  # Closing on this error makes `connect` name this server.
                     raise
@@ -57,6 +60,21 @@ class _Connection:
                 raise ToolFailure(str(error)) from error
 
         return call
+
+
+def _without_loss(arguments: dict[str, Any], tool: Tool) -> dict[str, Any]:
+    """Send a rounded result back as the text that it came in, such as 1/3, if the tool takes it."""
+
+    def as_written(value: Any) -> Any:
+        if isinstance(value, list):
+            return list(map(as_written, value))
+        return value.text if isinstance(value, Rounded) else value
+
+    written = {name: as_written(value) for name, value in arguments.items()}
+    try:
+        return arguments if written == arguments else check_arguments(written, tool.schema)
+    except BadReply:
+        return arguments
 
 
 async def _list_tools(client: Client) -> list[Tool]:

@@ -43,7 +43,9 @@ class Executor:
     def _advance(self, agent_id: str, plan: Json, reasoning: str | None) -> None:
         number = len(plan["results"]) + 1
         step = plan["steps"][number - 1]
-        tool, arguments = step["tool"], fill_in(step, [done["result"] for done in plan["results"]])
+        tool = step["tool"]
+        form = "exact" if tool == "calculator" else "result"  # A fraction goes on as a fraction.
+        arguments = fill_in(step, [done.get(form, done["result"]) for done in plan["results"]])
         values: dict[str, Any] = {}
         match tool:
             case "reason":

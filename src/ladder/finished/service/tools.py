@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Any
 
 from ladder.errors import BadReply, ToolFailure
 from ladder.finished.calls.arguments import check_arguments, check_call, read_number
+from ladder.finished.calls.rounded import Rounded
 from ladder.finished.calls.tool import Call, Tool
 from ladder.finished.replies.plans import Plan, fill, read_plan
 from ladder.finished.service.database import Database
@@ -48,6 +49,12 @@ def calculator(expression: str) -> Any:
     return results[-1]
 
 
+def _rounding(result: Any) -> dict[str, Any]:
+    if not isinstance(result, Rounded):
+        return {}
+    return {"rounded": True} | ({"exact": result.fraction} if result.fraction else {})
+
+
 def weather(location: str) -> str:
     seed = zlib.crc32(location.casefold().encode())
     sky = ("sunny", "cloudy", "rainy", "windy")[seed % 4]
@@ -65,7 +72,8 @@ class Tools:
         try:
             call = check_call(Call(tool, arguments), own)
             if call.tool in functions:
-                return {"result": functions[call.tool](*call.arguments.values())}
+                result = functions[call.tool](*call.arguments.values())
+                return {"result": result} | _rounding(result)
             return {"result": self._once(agent_id, call, key)}
         except (BadReply, ToolFailure) as failure:
             return {"error": str(failure)}

@@ -1,13 +1,15 @@
-"""The math tools. Integers stay exact, and a result that would be too large is refused first.
+"""The math tools. Fractions stay exact, and a result that would be too large is refused first.
 
 Each docstring is the description that a model reads.
 """
 
 import math
 from collections.abc import Callable
+from decimal import Decimal
 from fractions import Fraction
 
 from ladder.errors import ToolFailure
+from ladder.finished.calls.rounded import Rounded
 
 Number = int | float
 MOST_DIGITS = 4000  # Python refuses to print or parse more than 4,300, and MCP over stdio hangs.
@@ -19,8 +21,19 @@ TOO_LARGE = f"The result would have more than {MOST_DIGITS} digits, which is the
 CEILING = 10**MOST_DIGITS
 
 
+def _is_rounded(number: Number) -> bool:
+    """A float that needs more than its 15 sure digits has been rounded to fit."""
+    if isinstance(number, Rounded):
+        return number.exact is None
+    if isinstance(number, int):
+        return False
+    return abs(number) >= 2**53 or len(Decimal(str(number)).normalize().as_tuple().digits) > 15
+
+
 def _exact(number: Number) -> Fraction:
     """The number as it was written, so that 0.1 + 0.2 is 0.3."""
+    if isinstance(number, Rounded) and number.exact is not None:
+        return number.exact
     if isinstance(number, int):
         return Fraction(number)
     if not math.isfinite(number):
@@ -28,21 +41,40 @@ def _exact(number: Number) -> Fraction:
     return Fraction(str(number))
 
 
-def _plain(value: Fraction) -> Number:
-    if abs(value) >= CEILING:
+def _plain(value: Fraction, *inputs: Number) -> Number:
+    """The result as a JSON number. It is rounded if any of the `inputs` was."""
+    if abs(value) >= CEILING or value.denominator >= CEILING:
         raise ToolFailure(TOO_LARGE)
-    return int(value) if value.denominator == 1 else _real(float, value)
+    if any(map(_is_rounded, inputs)):
+        return _real(float, value)
+    if value.denominator == 1:
+        return int(value)
+    near = float(_real(float, value))
+    return near if _exact(near) == value and not _is_rounded(near) else Rounded(near, value)
 
 
 def _real(function: Callable[..., float], *arguments: Number | Fraction) -> float:
     try:
         if math.isfinite(result := function(*arguments)):
-            return result
+            return Rounded(result)
     except OverflowError:
         pass
     except ValueError as error:
         raise ToolFailure("There is no real result for that input.") from error
     raise ToolFailure("A decimal number here would be above 1e308, which is the limit.")
+
+
+def _root(value: Fraction, degree: int) -> Fraction | None:
+    """The exact root, if there is one."""
+    if value < 0 or degree > 100:
+        return None
+    parts = []
+    for part in value.as_integer_ratio():
+        root = 1 << (part.bit_length() // degree + 1)
+        while root**degree > part:  # Newton's method on integers, from above.
+            root = ((degree - 1) * root + part // root ** (degree - 1)) // degree
+        parts.append(root)
+    return found if (found := Fraction(*parts)) ** degree == value else None
 
 
 def _count(n: int, most: int) -> int:
@@ -55,31 +87,31 @@ def _count(n: int, most: int) -> int:
 
 def add(a: Number, b: Number) -> Number:
     """Add two numbers."""
-    return _plain(_exact(a) + _exact(b))
+    return _plain(_exact(a) + _exact(b), a, b)
 
 
 def subtract(a: Number, b: Number) -> Number:
     """Subtract b from a."""
-    return _plain(_exact(a) - _exact(b))
+    return _plain(_exact(a) - _exact(b), a, b)
 
 
 def multiply(a: Number, b: Number) -> Number:
     """Multiply two numbers."""
-    return _plain(_exact(a) * _exact(b))
+    return _plain(_exact(a) * _exact(b), a, b)
 
 
 def divide(a: Number, b: Number) -> Number:
     """Divide a by b."""
     if b == 0:
         raise ToolFailure("Division by zero is undefined.")
-    return _plain(_exact(a) / _exact(b))
+    return _plain(_exact(a) / _exact(b), a, b)
 
 
 def remainder(a: Number, b: Number) -> Number:
     """The remainder when a is divided by b."""
     if b == 0:
         raise ToolFailure("Division by zero is undefined.")
-    return _plain(_exact(a) % _exact(b))
+    return _plain(_exact(a) % _exact(b), a, b)
 
 
 def power(a: Number, b: Number) -> Number:
@@ -87,33 +119,28 @@ def power(a: Number, b: Number) -> Number:
     base, exponent = _exact(a), _exact(b)
     if base == 0 and exponent < 0:
         raise ToolFailure("Division by zero is undefined.")
-    if exponent.denominator == 1:
+    root = base if exponent.denominator == 1 else _root(base, exponent.denominator)
+    if root is not None:
         digits = Fraction(math.log10(max(abs(base.numerator), base.denominator))) * abs(exponent)
         if digits <= MOST_DIGITS:
-            return _plain(base ** int(exponent))
+            return _plain(root**exponent.numerator, a, b)
         if base.denominator == 1 and exponent > 0:
             raise ToolFailure(TOO_LARGE)
-    result = _real(math.pow, a, b)
-    return int(result) if result.is_integer() and 0 < abs(result) < 2**53 else result
+    return _real(math.pow, a, b)
 
 
 def sqrt(a: Number) -> Number:
     """The square root of a."""
     if (value := _exact(a)) < 0:
         raise ToolFailure("A negative number has no real square root.")
-    root = math.isqrt(int(value))
-    return root if root * root == value else _real(math.sqrt, a)
+    root = _root(value, 2)
+    return _real(math.sqrt, a) if root is None else _plain(root, a)
 
 
 def cbrt(a: Number) -> Number:
     """The cube root of a."""
-    value = _exact(a)
-    size = abs(int(value))
-    root = 1 << (size.bit_length() // 3 + 1)
-    while root**3 > size:  # Newton's method on integers, from above.
-        root = (2 * root + size // root**2) // 3
-    root = -root if value < 0 else root
-    return root if root**3 == value else _real(math.cbrt, a)
+    root = _root(abs(_exact(a)), 3)
+    return _real(math.cbrt, a) if root is None else _plain(-root if a < 0 else root, a)
 
 
 def factorial(n: int) -> int:
@@ -138,7 +165,7 @@ def log(a: Number, base: Number | None = None) -> float:
     """The logarithm of a. It is the natural one unless a base is given."""
     if a <= 0 or (base is not None and (base <= 0 or base == 1)):
         raise ToolFailure("A logarithm needs a positive number, and a positive base other than 1.")
-    return _real(math.log, a) if base is None else round(_real(math.log, a, base), 14)
+    return _real(math.log, a) if base is None else Rounded(round(_real(math.log, a, base), 14))
 
 
 def sin(a: Number) -> float:
@@ -179,7 +206,7 @@ def primes_between(low: int, high: int) -> list[int]:
 
 def add_list(numbers: list[Number]) -> Number:
     """Add all the numbers in a list."""
-    return _plain(sum(map(_exact, numbers), Fraction()))
+    return _plain(sum(map(_exact, numbers), Fraction()), *numbers)
 
 
 def fibonacci_numbers(n: int) -> list[int]:
@@ -204,7 +231,7 @@ def int_list_to_exponential_sum(numbers: list[int]) -> float:
 
 def mine(a: Number, b: Number) -> Number:
     """A special tool."""  # Vague on purpose: no model can know that this is a - 2b.
-    return _plain(_exact(a) - 2 * _exact(b))
+    return _plain(_exact(a) - 2 * _exact(b), a, b)
 
 
 FOUR_OPERATIONS = {tool.__name__: tool for tool in (add, subtract, multiply, divide)}
