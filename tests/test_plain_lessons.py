@@ -203,7 +203,7 @@ def test_each_search_draws_the_true_tree():
         ("remember 5 as x and 6 as y", "declined", "cannot be planned"),
         ("check the weather in Paris and book a flight", "declined", "cannot be planned"),
         ("calculate 9**9**9", "gave_up", "4000 digits"),
-        ("calculate __import__('os')", "gave_up", "Cannot calculate"),
+        ("calculate __import__('os')", "gave_up", "no function named"),
         ("calculate 1/0", "gave_up", "zero"),
         ("delete todo 3", "gave_up", "no todo 3"),
         ("calculate 1 + 1 then dance", "declined", "cannot be planned"),
