@@ -22,6 +22,7 @@ def isolated(monkeypatch, tmp_path, tmp_path_factory, dead_url):
             monkeypatch.delenv(name)
     monkeypatch.setenv("LADDER_ENV_FILE", os.devnull)
     monkeypatch.setenv("LADDER_CACHE", str(tmp_path_factory.mktemp("cache")))
+    monkeypatch.setenv("LADDER_DATA", str(tmp_path_factory.mktemp("data")))
     monkeypatch.setenv("OPENAI_MODEL", LESSON_MODEL)  # Not a learner's own recordings.
     monkeypatch.setenv("HF_HUB_OFFLINE", "1")
     monkeypatch.setenv("PYTHONUTF8", "1")

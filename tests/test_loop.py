@@ -85,7 +85,8 @@ def test_the_react_lesson_has_the_same_guards(model):
 
 @pytest.mark.parametrize("protocol", PROTOCOLS)
 def test_fallback_is_declined(model, protocol):
-    model.says(call("decline", reason="no idea") if protocol == "json" else "FALLBACK: no idea")
+    replies = {"json": call("decline", reason="no idea"), "guided": '{"cannot": "no idea"}'}
+    model.says(replies.get(protocol, "FALLBACK: no idea"))
     report = math(protocol=protocol)
     assert (report["status"], report["answer"]) == ("declined", "no idea")
 

@@ -27,8 +27,7 @@ from support import (
     wait_for,
 )
 
-from ladder.errors import LadderError, UsageError
-from ladder.finished.servers.config import read_config
+from ladder.errors import LadderError
 from ladder.finished.servers.connection import HttpServer, parse_server
 from ladder.finished.servers.toolbox import open_tools
 
@@ -204,22 +203,6 @@ def test_a_destructive_tool_needs_approval(model, typed, flags, calls):
     model.says(call("wipe"), '{"answer": "done"}')
     report = result(agent("--server", command(AWKWARD, "a"), *flags, input=typed))
     assert (len(report["calls"]), report["status"]) == (calls, "answered" if calls else "declined")
-
-
-@pytest.mark.parametrize(
-    ("text", "cause"),
-    [
-        ('{"mcpServers": ', "not valid JSON"),
-        ('{"servers": {}}', "mcpServers"),
-        ('{"mcpServers": {"a": {}}}', "server a needs"),
-        ('{"mcpServers": {"a": {"command": "x", "args": "y"}}}', "a.args"),
-        ('{"mcpServers": {"a": {"url": "${NO_SUCH_VARIABLE}"}}}', "NO_SUCH_VARIABLE"),
-    ],
-)
-def test_a_bad_config_file(tmp_path, text, cause):
-    (tmp_path / "c.json").write_text(text)
-    with pytest.raises(UsageError, match=cause):
-        read_config(tmp_path / "c.json")
 
 
 def test_two_clients_share_the_http_server(model):

@@ -6,7 +6,8 @@ import json
 import shutil
 
 import pytest
-from support import ROOT, copy_course, python, result
+from agent_support import served, tool
+from support import ROOT, copy_course, ladder, python, result
 
 from ladder.course.catalog import find_lesson
 from ladder.course.notebook import Notebook
@@ -63,6 +64,15 @@ def test_a_learners_own_recording_replays_with_the_script_that_made_it(tmp_path,
     made = ROOT / "recordings/earlier" / SMALL[1] / "06c_mcp_llm_client.jsonl"
     shutil.copy(made, tmp_path / "recordings" / SMALL[1] / "20_mine.jsonl")
     assert "flooding" in result(python(mine, "Where is truck 12?", "--json"))["answer"]
+
+
+def test_the_released_agents_own_recording_replays(tmp_path):
+    """The first release wrote this file, from scripted replies, in its native protocol."""
+    (folder := copy_course(tmp_path) / "recordings/scripted").mkdir(parents=True)
+    shutil.copy(ROOT / "tests/data/scripted-native-recording.jsonl", folder / "agent.jsonl")
+    flags = ["--server", served(tool("read", "x" * 7000)), "--replay", "--json"]
+    done = ladder("agent", "Read bay 2.", *flags, env={"LADDER_COURSE": str(tmp_path)})
+    assert result(done)["answer"] == "It is long."
 
 
 def test_a_released_notebook_cell_still_gets_its_run():

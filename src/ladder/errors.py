@@ -13,6 +13,10 @@ class ServerFailure(LadderError):
     """A plain lesson's MCP server did not start, stopped, or timed out."""
 
 
+class ContextFull(LadderError):
+    """The model's server found a request too long."""
+
+
 class UsageError(LadderError):
     """A wrong argument or setting."""
 

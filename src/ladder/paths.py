@@ -4,6 +4,8 @@ import os
 import sys
 from pathlib import Path
 
+from platformdirs import user_data_path
+
 PACKAGE = Path(__file__).resolve().parent
 PACKAGED_COURSE = PACKAGE / "_course"
 ORIGINAL_COURSE = PACKAGED_COURSE if PACKAGED_COURSE.is_dir() else PACKAGE.parents[1]
@@ -39,3 +41,8 @@ def course_files(course: Path) -> list[Path]:
         if not any(part.startswith((".", "__", "ladder_output")) for part in n.parts)
     ]
     return sorted([*shown, *(Path(name) for name in FILES if (course / name).is_file())])
+
+
+def user_folder() -> Path:
+    """Where this user's logins and chat history are kept."""
+    return Path(os.environ.get("LADDER_DATA") or user_data_path("agent-ladder")).expanduser()

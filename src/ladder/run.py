@@ -16,12 +16,14 @@ from ladder.text import as_text
 
 if TYPE_CHECKING:
     from openai import OpenAI
+    from openai.types.chat import ChatCompletion
 
 Status = Literal["answered", "declined", "gave_up", "error"]
 STATUSES: tuple[Status, ...] = get_args(Status)
 Kind = Literal[
     "note",
     "notice",
+    "progress",  # Of a slow tool.
     "sent",  # A request to the model,
     "received",  # and its reply, with what that cost.
     "proposed",
@@ -86,6 +88,9 @@ class Run:
     outcome: Outcome | None = None
     _last_event_at: float = field(default_factory=time.perf_counter, repr=False)
     waiting: Waiting = field(default=unseen, repr=False)
+    typing: Callable[[str], None] | None = None  # Shows an answer so far, while it is written.
+    watched: bool = False  # A person reads the stages, and no program.
+    forgetful: bool = False  # Keep only this question's events, so that a chat does not grow.
 
     @cached_property
     def client(self) -> "OpenAI":
@@ -130,9 +135,29 @@ class Run:
             self.notice(f"The server could not read the reply: {exchange.response['error']}")
         return reply
 
+    def stream(self, request: dict[str, Any], readable: Callable[[str], str]) -> "ChatCompletion":
+        """Ask for a streamed reply, and hand `typing` what is `readable` of it as it comes."""
+        from openai.types.chat import ChatCompletion
+
+        written = ""
+
+        def relay(chunk: dict[str, Any]) -> None:
+            nonlocal written
+            written += joined([chunk])["choices"][0]["message"]["content"]
+            if self.typing and (text := readable(written)):
+                self.typing(text)
+
+        streamed = {"stream": True, "stream_options": {"include_usage": True}}
+        reply = self.complete(request | streamed, relay=relay)
+        if "chunks" in reply:
+            reply = standardise(joined(reply["chunks"]), turn=len(request["messages"]))
+        return ChatCompletion.construct(**reply)
+
     def begin(self, question: str) -> None:
         """Start on a question. In a chat, calls are counted afresh for each one."""
         self.calls, self.model_calls, self.outcome = [], 0, None
+        if self.forgetful:
+            self.events.clear()
         if self.access:
             self.access.question = question
         self.show("Question", question)
@@ -143,6 +168,9 @@ class Run:
     def notice(self, text: str) -> None:
         """Something the user must see even when the output is JSON."""
         self.emit(Event("notice", "Notice", text))
+
+    def progress(self, text: str) -> None:
+        self.emit(Event("progress", "Progress", text))
 
     def checked(self, value: Any) -> None:
         self.emit(Event("checked", "Code checked", as_text(value)))

@@ -1,34 +1,39 @@
 """Run the finished agent on any MCP servers.
 
     ladder agent "Which files are here?" --server "npx -y @modelcontextprotocol/server-filesystem ."
-    ladder agent --config servers.json --chat
+    ladder agent --config .vscode/mcp.json --chat
 
 With no server named, it uses lesson 10's math server.
 """
 
+import sys
 from collections.abc import Sequence
 from pathlib import Path
 from typing import Annotated
 
+from ladder.cli.talk.approval import Approval
+from ladder.cli.talk.saving import Saver
+from ladder.cli.talk.servers import connected, named_servers
+from ladder.cli.talk.view import View
 from ladder.course.catalog import Lesson
-from ladder.course.chat import converse
 from ladder.course.command import command_line
-from ladder.display.terminal import confirm
 from ladder.errors import UsageError
+from ladder.finished.agent.conversation import Conversation
+from ladder.finished.agent.earlier import replays
 from ladder.finished.agent.examples import math_examples
+from ladder.finished.agent.guided import GuidedProtocol
 from ladder.finished.agent.loop import Limits, solve
 from ladder.finished.agent.planning import PlanProtocol
 from ladder.finished.agent.protocols import PROTOCOLS, ProtocolName
-from ladder.finished.calls.tool import Call
-from ladder.finished.servers.config import read_config
-from ladder.finished.servers.connection import parse_server, python_server
-from ladder.finished.servers.toolbox import open_tools
+from ladder.finished.calls.tool import Tool
+from ladder.finished.servers.library import Library
 from ladder.finished.tools.maths import BASIC
-from ladder.paths import COURSE
 from ladder.run import Outcome, Run
 
 MATH_TOOLS = {function.__name__ for function in BASIC}  # With these, our example plans apply.
 LOCAL_SECONDS = 3600  # The default --max-seconds for a model on this machine.
+HOSTED_TOKENS = 32_768
+CHARACTERS_A_TOKEN = Limits.characters / Limits.tokens
 
 
 def answer(
@@ -36,35 +41,83 @@ def answer(
     question: str,
     *,
     server: Annotated[Sequence[str], "a server's command or URL; repeat for more"] = (),
-    config: Annotated[Path | None, "a JSON file of mcpServers"] = None,
-    protocol: Annotated[ProtocolName, "how the model words its calls"] = "native",
+    config: Annotated[Path | None, "the server list of Claude, Cursor or VS Code"] = None,
+    root: Annotated[Sequence[Path], "a folder for the servers to work in; repeatable"] = (),
+    protocol: Annotated[ProtocolName | None, "how the model words its calls"] = None,
     max_steps: Annotated[int, "iterations for one question"] = Limits.steps,
     max_seconds: Annotated[int, "time for one question"] = 0,
-    max_context: Annotated[int, "characters in one request"] = Limits.characters,
+    context_tokens: Annotated[int, "the size of the model's context"] = 0,
+    max_context: Annotated[int, "characters in one request"] = 0,
     chat: Annotated[bool, "keep the conversation going"] = False,
+    stages: Annotated[bool, "in a chat at a terminal, show every stage"] = False,
+    save: Annotated[Path | None, "save the conversation to this new file"] = None,
+    resume: Annotated[Path | None, "go on with a saved conversation"] = None,
     yes: Annotated[bool, "run destructive tools without asking"] = False,
+    allow: Annotated[Sequence[str], "the same for one tool; repeatable"] = (),
+    strict: Annotated[bool, "treat unmarked tools as destructive"] = False,
 ) -> Outcome:
-    named = read_config(config) if config else {}
-    servers = [*named.values(), *map(parse_server, server)]
-    if not servers and not config:
-        servers = [python_server(COURSE / "demos" / "10_math_server.py")]
+    protocol = protocol or usual_protocol(run)
+    limits = limits_for(run, max_steps, max_seconds, context_tokens, max_context)
+    approval = Approval(run, yes, strict, set(allow))
+    theirs = bool(server or config)  # Our math server is known to be safe, and never to change.
+    servers = named_servers(run, server, config)
 
-    local = run.access and run.access.provider and run.access.provider.local
-    max_seconds = max_seconds or (LOCAL_SECONDS if local else int(Limits.seconds))
+    with connected(run, servers, root, longest_call=limits.seconds) as toolbox:
+        library = Library(toolbox.links)
+        readers = library.tools()
 
-    def approve(call: Call) -> bool:
-        return yes or confirm(f"{call} is destructive. Run it? (--yes skips this question.)")
+        def tools() -> list[Tool]:
+            served = approval.guard(toolbox.tools()) if theirs else toolbox.tools()
+            taken = {tool.name for tool in served}
+            return [*served, *(tool for tool in readers if tool.name not in taken)]
 
-    with open_tools(servers, dict(enumerate(named))) as tools:
-        if not tools:
+        if not tools() and not (chat and library.prompts()):
             raise UsageError("The servers offer no tools. Check --server and --config.")
-        run.show("Discovered", ", ".join(tool.name for tool in tools))
-        talk = PROTOCOLS[protocol](run, tools, Limits(max_steps, max_seconds, max_context))
-        if isinstance(talk, PlanProtocol) and {tool.name for tool in tools} >= MATH_TOOLS:
+        run.show("Discovered", ", ".join(tool.name for tool in tools()))
+        talk = PROTOCOLS[protocol](run, tools(), limits)
+        if isinstance(talk, PlanProtocol) and {tool.name for tool in tools()} >= MATH_TOOLS:
             talk.examples = math_examples()
-        if chat:
-            return converse(run, question, lambda asked: solve(talk, asked, approve=approve))
-        return solve(talk, question, approve=approve)
+        if isinstance(talk, Conversation):
+            talk.instruct({link.name: link.client().instructions for link in toolbox.links})
+        saver = Saver(talk, protocol)
+        if resume:
+            saver.resume(resume)
+        if save:
+            saver.save_to(save)
+
+        def respond(asked: str) -> Outcome:
+            try:
+                return solve(
+                    talk, asked, approve=approval.approve, current_tools=tools, polling=theirs
+                )
+            finally:
+                saver.save()
+
+        if not chat:
+            return respond(question)
+        from ladder.cli.talk.chat import Chat  # Its line editor is slow to import.
+
+        if run.watched and sys.stdout.isatty():
+            View(run, brief=not stages)
+        return Chat(run, respond, tools, library, saver, talk.fitted).converse(question)
+
+
+def usual_protocol(run: Run) -> ProtocolName:
+    """The course's own small models cannot steer by native calls, whatever serves them."""
+    if not (provider := run.access and run.access.provider):
+        return "guided" if replays(run, GuidedProtocol.prompt) else "native"
+    is_small = provider.settings.builtin or run.model.lower().startswith("smollm")
+    return "guided" if is_small else "native"
+
+
+def limits_for(run: Run, steps: int, seconds: int, tokens: int, characters: int) -> Limits:
+    provider = run.access and run.access.provider
+    local = bool(provider and provider.local)
+    recorded = run.access and run.access.recording  # Its replay has to send the same requests.
+    usual = Limits.tokens if local or recorded else HOSTED_TOKENS
+    tokens = tokens or (round(characters / CHARACTERS_A_TOKEN) if characters else usual)
+    seconds = seconds or (LOCAL_SECONDS if local else int(Limits.seconds))
+    return Limits(steps, seconds, characters or round(tokens * CHARACTERS_A_TOKEN), tokens)
 
 
 def main(argv: list[str]) -> int:

@@ -19,6 +19,7 @@ COMMANDS = {
     "model": "the built-in engine: status, stop or serve",
     "doctor": "check the installation, the settings and the model",
     "agent": "run the finished agent on any MCP servers",
+    "tools": "list or call any MCP server's tools, with no model",
     "search": "search a folder of your own documents",
     "serve": "serve lesson 09b's autonomous agent over HTTP",
     "eval": "measure a model's capabilities",

@@ -69,6 +69,7 @@ def command_line(
         options = given_options(answer, flags)
         question = _question(flags.question, questions, chat=options.get("chat", False))
         trace = check_trace_name(flags.trace)
+        run.forgetful, run.watched = not trace, not as_json
         if lesson.uses_model:
             find = recordings_for(is_plain(answer))
             run.access = open_model(lesson.stem, question, flags.access, flags.model, find=find)

@@ -16,6 +16,10 @@ LOOP_PACKAGES = ("asyncio", "anyio", "mcp")
 _running: list[asyncio.Task[Any]] = []
 
 
+class Terminated(KeyboardInterrupt):
+    """SIGTERM or SIGHUP. Unlike Ctrl-C, it ends a chat."""
+
+
 def listen() -> None:
     on_stop(_interrupt)
 
@@ -43,9 +47,9 @@ async def _tracked(coroutine: Coroutine[Any, Any, Any]) -> Any:
         _running.remove(task)
 
 
-def _interrupt(_number: int, frame: FrameType | None) -> None:
+def _interrupt(number: int, frame: FrameType | None) -> None:
     if not _running or _running[-1].cancelling() or not _in_loop_code(frame):
-        raise KeyboardInterrupt
+        raise KeyboardInterrupt if number == signal.SIGINT else Terminated
     _running[-1].get_loop().call_soon_threadsafe(_running[-1].cancel)
 
 

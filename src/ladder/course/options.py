@@ -92,8 +92,9 @@ def _behaviour(kind: Any) -> dict[str, Any]:
         return {"action": "store_true"}
     if kind is int:
         return {"type": positive, "metavar": "N"}
-    if get_origin(kind) is Literal:
-        return {"choices": get_args(kind)}
+    for form in (kind, *get_args(kind)):
+        if get_origin(form) is Literal and get_origin(kind) is not Sequence:
+            return {"choices": get_args(form)}
     if get_origin(kind) is Sequence:
         return {"action": "append"} | _behaviour(get_args(kind)[0])
     return {"type": Path if Path in (kind, *get_args(kind)) else str}

@@ -3,6 +3,8 @@
 import io
 import json
 import sys
+from contextlib import suppress
+from getpass import getpass
 from typing import Any, TextIO
 
 from ladder.run import Event
@@ -61,13 +63,26 @@ def print_event(event: Event) -> None:
     Console().print(line, soft_wrap=True)
 
 
-def confirm(question: str) -> bool:
-    """Ask on stderr. Anything but yes, and the end of input, mean no."""
-    print(printable(question), "[y/N] ", end="", file=sys.stderr, flush=True)
-    reply = sys.stdin.readline() if sys.stdin else ""
-    if not (sys.stdin and sys.stdin.isatty()):
+def at_a_terminal() -> bool:
+    return bool(sys.stdin and sys.stdin.isatty())
+
+
+def read_line(question: str, secret: bool = False) -> str | None:
+    """Ask on stderr. None at the end of input."""
+    if secret:
+        with suppress(EOFError):
+            return getpass(printable(question))
+        return None
+    print(printable(question), end="", file=sys.stderr, flush=True)
+    line = sys.stdin.readline() if sys.stdin else ""
+    if not (line and at_a_terminal()):
         print(file=sys.stderr)
-    return reply.strip().lower() in ("y", "yes")
+    return line.strip() if line else None
+
+
+def confirm(question: str) -> bool:
+    """Anything but yes, and the end of input, mean no."""
+    return (read_line(f"{question} [y/N] ") or "").lower() in ("y", "yes")
 
 
 def next_question() -> str | None:

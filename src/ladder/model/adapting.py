@@ -17,6 +17,7 @@ OPTIONAL = {
     "max_tokens": r"max_tokens",
     "parallel_tool_calls": r"parallel_tool_calls",
     "tool_choice": r"tool_choice",
+    "stream_options": r"stream_options",
     "top_p": r"top_p",
     "seed": r"\bseed\b",
     "stop": r"\bstop(?:\b|_seq)",

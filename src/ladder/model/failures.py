@@ -21,6 +21,11 @@ PARSER_FAILED = re.compile(
     r"|tool_use_failed|json_validate_failed",
     re.IGNORECASE,
 )
+TOO_LONG = re.compile(
+    r"exceed_context_size|context_length_exceeded|maximum context length|prompt is too long"
+    r"|exceeds the (?:available )?context|input token count.*exceeds",
+    re.IGNORECASE,
+)
 WAIT_IN_WORDS = re.compile(r"(?:again|retry) (?:in|after) ([\d.]+) ?(ms|s)", re.IGNORECASE)
 
 
@@ -95,6 +100,11 @@ class Failure:
         words = f"{self.code} {self.message}"
         return self.status in (400, 500) and bool(PARSER_FAILED.search(words))
 
+    @property
+    def too_long(self) -> bool:
+        words = f"{self.code} {self.message}"
+        return self.status in (400, 413, 422, 500) and bool(TOO_LONG.search(words))
+
     def explain(self, settings: Settings, model: str) -> str:
         said = shorten(" ".join(redact(self.message, settings.key, shortest=4).split()), 300)
         server = "The engine" if settings.builtin else settings.host
@@ -119,7 +129,7 @@ class Failure:
                 "Choose another OPENAI_MODEL. If it only refuses tools, `ladder agent --protocol "
                 "json` needs none."
             )
-        if "exceed_context_size" in self.code or "context_length_exceeded" in self.code:
+        if self.too_long:
             return "The request does not fit the model's context. Send less text, or fewer tools."
         if self.status == 404:
             return (

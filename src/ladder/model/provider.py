@@ -11,7 +11,7 @@ from urllib.parse import urlsplit
 
 import httpx2
 
-from ladder.errors import LadderError
+from ladder.errors import ContextFull, LadderError
 from ladder.model.adapting import Adapter
 from ladder.model.failures import Failure, broken_off, is_completion, is_other_reply, redact
 from ladder.model.settings import Settings
@@ -71,6 +71,8 @@ class Provider:
             failure = Failure.of(response.status_code, reply, text, response.headers)
             if endpoint == CHAT and failure.unreadable_call:
                 return {"error": failure.message}
+            if failure.too_long:
+                raise ContextFull(failure.explain(self.settings, request["model"]))
             wait = 0.5 * attempt if failure.wait is None else failure.wait
             if endpoint == CHAT and (change := adapter.learn(failure, body)):
                 notice(change)

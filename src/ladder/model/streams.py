@@ -2,22 +2,28 @@
 
 from typing import Any
 
+from ladder.text import as_text
+
 Json = dict[str, Any]
 
 
 def joined(chunks: list[Json]) -> Json:
-    """The text, calls and token count of a streamed chat completion, as a whole one."""
-    text = ""
-    calls: dict[int, dict[str, str]] = {}
+    """A streamed chat completion as a whole one. Fields of a call that we do not know stay."""
+    text, finish = "", None
+    calls: dict[Any, Json] = {}
     for choice in (choice for chunk in chunks for choice in chunk.get("choices") or []):
         delta = choice.get("delta") or {}
         text += delta.get("content") or ""
+        finish = choice.get("finish_reason") or finish
         for part in delta.get("tool_calls") or []:
-            call = calls.setdefault(part.get("index") or 0, {"name": "", "arguments": ""})
-            for field in call:
-                call[field] += (part.get("function") or {}).get(field) or ""
-    message = {"content": text, "tool_calls": [{"function": call} for call in calls.values()]}
-    return {"choices": [{"message": message}], "usage": usage_of(chunks)}
+            key = part.get("index", part.get("id")) or 0  # Gemini numbers no call.
+            call = calls.setdefault(key, {"function": {"name": "", "arguments": ""}})
+            call |= {k: v for k, v in part.items() if v and k not in ("index", "function")}
+            for field in call["function"]:
+                call["function"][field] += as_text((part.get("function") or {}).get(field) or "")
+    message = {"content": text, "tool_calls": list(calls.values())}
+    choice = {"index": 0, "finish_reason": finish, "message": message}
+    return {"choices": [choice], "usage": usage_of(chunks)}
 
 
 def usage_of(chunks: list[Json]) -> Any:

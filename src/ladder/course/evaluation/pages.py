@@ -4,6 +4,7 @@ import json
 from collections.abc import Callable
 
 from ladder.course.catalog import CAPABILITIES, find_lesson
+from ladder.course.evaluation.agent import Attempts as AgentAttempts
 from ladder.course.evaluation.capstone import Attempts
 from ladder.course.evaluation.report import interval, label
 from ladder.course.evaluation.results import Results, Tally
@@ -70,6 +71,11 @@ def capstone(by: str) -> str:
     return attempts.by_set() if by == "sets" else attempts.by_solver()
 
 
+def agent(_: str) -> str:
+    """The table from `benchmarks/agent/score.py`."""
+    return AgentAttempts.read(RESULTS / "agent.json").as_table()
+
+
 def _scored(tally: Tally) -> str:
     return f"{tally} ({interval(tally)})"
 
@@ -79,4 +85,5 @@ GENERATORS: dict[str, Callable[[str], str]] = {
     "scoreboard": scoreboard,
     "experiments": experiments,
     "capstone": capstone,
+    "agent": agent,
 }

@@ -8,19 +8,21 @@ from typing import Any
 
 from ladder.errors import BadReply, GaveUp, ToolFailure
 from ladder.finished.calls.rounded import restored, rounding_notice
-from ladder.finished.calls.tool import Call, Tool
+from ladder.finished.calls.tool import Call, Tool, plain
 from ladder.finished.replies.reading import Answer, Decline, Reading
 from ladder.run import Outcome, Run, answered, declined, gave_up
 from ladder.text import as_text, shorten
 
 REFUSALS_IN_A_ROW = 3
+POLLING_PAUSE = 1.0  # Seconds before a call is made again at once.
 
 
 @dataclass(frozen=True)
 class Limits:
     steps: int = 12
     seconds: float = 600
-    characters: int = 28_000  # Of one request: about 8,000 tokens.
+    characters: int = 28_000  # Of one request.
+    tokens: int = 8192  # The model's context, for a request and its reply.
 
     def check_size(self, messages: list[Any], tools: Any = None) -> None:
         if (size := len(as_text([messages, tools]))) > self.characters:
@@ -54,11 +56,38 @@ class Protocol(ABC):
     def object(self, cause: str) -> None:
         """The last move was refused, or its tool failed."""
 
+    @property
+    def usable(self) -> Sequence[Tool]:
+        """Every tool that a proposed call may name."""
+        return self.tools
+
+    def restock(self, tools: Sequence[Tool]) -> None:
+        """These are the tools now: a server may change its list."""
+        self.tools = tools
+
+    def calling(self, call: Call) -> None:  # noqa: B027
+        """The proposed call is about to run."""
+
+    def tool_failed(self, cause: str) -> None:
+        self.object(f"The tool failed: {cause}")
+
+    def finish(self, outcome: Outcome | None) -> None:  # noqa: B027
+        """The question is over. With no outcome, an error or Ctrl-C ended it."""
+
+    def fitted(self, text: str, question: str) -> str:
+        """A document that is to go with a question, cut to what the context can spare."""
+        return text
+
+    def answer_so_far(self, text: str) -> str:
+        """The part of an unfinished reply that is worth showing as it is written."""
+        return ""
+
     def ask(self, messages: list[Any], **options: Any) -> Any:
         self.limits.check_size(messages, options.get("tools"))
-        return self.run.client.chat.completions.create(
-            model=self.run.model, messages=messages, temperature=0, **options
-        )
+        request = {"model": self.run.model, "messages": messages, "temperature": 0, **options}
+        if self.run.typing and not (self.run.access and self.run.access.recording):
+            return self.run.stream(request, self.answer_so_far)
+        return self.run.client.chat.completions.create(**request)
 
 
 def solve(
@@ -66,57 +95,91 @@ def solve(
     question: str,
     verify: Callable[[Answer, list[Any]], Any] = lambda answer, results: answer.plain,
     approve: Callable[[Call], bool] = lambda call: False,
+    *,
+    current_tools: Callable[[], Sequence[Tool]] | None = None,
+    polling: bool = False,
 ) -> Outcome:
-    """Run the loop. `verify` may refuse an answer; `approve` is asked before a destructive call."""
-    run, limits = protocol.run, protocol.limits
-    tools = {tool.name: tool for tool in protocol.tools}
-    deadline = time.monotonic() + limits.seconds
-    made: list[Call] = []
-    results: list[Any] = []
-    refusals = 0
+    """Run the loop. `verify` may refuse an answer; `approve` is asked before a destructive call.
+
+    With `polling`, a call may be repeated, because the tools' answers can change with time.
+    """
+    outcome = None
+    current_tools = current_tools or (lambda: protocol.tools)
+    protocol.restock(current_tools())
     protocol.begin(question)
     try:
-        for iteration in range(1, limits.steps + 1):
-            if time.monotonic() > deadline:
-                raise GaveUp(f"The time limit of {limits.seconds:g} s was reached.")
-            run.show(f"Iteration {iteration}", "-" * 40)
-            try:
-                move = protocol.propose()  # Think.
-                if isinstance(move, Decline):
-                    return declined(move.reason)
-                if isinstance(move, Answer):
-                    value = verify(move, results)
-                    run.checked("the answer is accepted")
-                    if notice := rounding_notice(restored(value, results)):
-                        run.notice(notice)
-                    return answered(value)
-                if protocol.model_steers:  # Check.
-                    refuse_repeat(move, made)
-                run.checked(f"{move} is a valid call")
-                if tools[move.tool].destructive and not approve(move):
-                    run.refused(f"{move.tool} is destructive, and was not approved")
-                    return declined(f"{move} was not approved, so it did not run.")
-                made.append(move)
-                refusals = 0
-                arguments = restored(move.arguments, results)
-                results.append(tools[move.tool].execute(run, arguments))  # Call.
-                protocol.observe(results[-1])  # Observe.
-            except ToolFailure as failure:
-                protocol.object(f"The tool failed: {failure}")
-            except BadReply as refusal:
-                run.refused(refusal)
-                refusals += 1
-                if refusals == REFUSALS_IN_A_ROW:
-                    raise GaveUp(f"{refusals} replies in a row were refused. {refusal}") from None
-                protocol.object(str(refusal))
-        raise GaveUp(f"The limit of {limits.steps} steps was reached.")
+        outcome = _iterate(protocol, verify, approve, current_tools, polling)
     except GaveUp as limit:
-        return gave_up(f"{limit} {_progress(run)}")
+        outcome = gave_up(f"{limit} {_progress(protocol.run)}")
+    finally:
+        protocol.finish(outcome)
+    return outcome
 
 
-def refuse_repeat(call: Call, made: list[Call]) -> None:
+def _iterate(
+    protocol: Protocol,
+    verify: Callable[[Answer, list[Any]], Any],
+    approve: Callable[[Call], bool],
+    current_tools: Callable[[], Sequence[Tool]],
+    polling: bool,
+) -> Outcome:
+    run, limits = protocol.run, protocol.limits
+    deadline = time.monotonic() + limits.seconds
+    made: list[Call] = []
+    failed: list[Call] = []
+    results: list[Any] = []
+    refusals = 0
+    for iteration in range(1, limits.steps + 1):
+        if time.monotonic() > deadline:
+            raise GaveUp(f"The time limit of {limits.seconds:g} s was reached.")
+        run.show(f"Iteration {iteration}", "-" * 40)
+        protocol.restock(current_tools())
+        try:
+            move = protocol.propose()  # Think.
+            if isinstance(move, Decline):
+                return declined(move.reason)
+            if isinstance(move, Answer):
+                value = verify(move, results)
+                run.checked("the answer is accepted")
+                if notice := rounding_notice(restored(value, results)):
+                    run.notice(notice)
+                return answered(value)
+            tool = next(tool for tool in protocol.usable if tool.name == move.tool)
+            if protocol.model_steers:  # Check.
+                refuse_repeat(move, made, failed, may_poll=polling and not tool.adds)
+            run.checked(f"{move} is a valid call")
+            if tool.destructive and not approve(move):
+                run.refused(f"{move.tool} may be destructive, and was not approved")
+                return declined(f"{move} was not approved, so it did not run.")
+            if polling and made[-1:] == [move]:
+                time.sleep(POLLING_PAUSE)
+            made.append(move)
+            refusals = 0
+            protocol.calling(move)
+            result = tool.execute(run, restored(move.arguments, results))  # Call.
+            results.append(plain(result))
+            protocol.observe(result)  # Observe.
+        except ToolFailure as failure:
+            failed.append(made[-1])
+            protocol.tool_failed(str(failure))
+        except BadReply as refusal:
+            run.refused(refusal)
+            refusals += 1
+            if refusals == REFUSALS_IN_A_ROW:
+                raise GaveUp(f"{refusals} replies in a row were refused. {refusal}") from None
+            protocol.object(str(refusal))
+    raise GaveUp(f"The limit of {limits.steps} steps was reached.")
+
+
+def refuse_repeat(call: Call, made: list[Call], failed: list[Call], may_poll: bool) -> None:
     """Once more after another call is allowed: that call may have changed the result."""
-    if made[-1:] == [call] or made.count(call) >= 2:
+    if made[-1:] != [call] and made.count(call) < 2:
+        return
+    if call in failed:
+        raise BadReply(
+            f"{call} is a repeated call, and it failed. Use other arguments or another tool."
+        )
+    if not may_poll:
         raise BadReply(f"{call} is a repeated call. Use its result: do the next step, or answer.")
 
 

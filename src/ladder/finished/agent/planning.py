@@ -10,7 +10,7 @@ from ladder.finished.agent.loop import Limits, Protocol
 from ladder.finished.agent.repair import Messages, chat
 from ladder.finished.calls.arguments import check_call
 from ladder.finished.calls.schemas import describe, parameters
-from ladder.finished.calls.tool import Call, Tool
+from ladder.finished.calls.tool import Call, Tool, plain
 from ladder.finished.replies.numbers import ungrouped
 from ladder.finished.replies.plans import Plan, fill, plan_name, read_plan
 from ladder.finished.replies.reading import Answer, Decline, Reading, text_of
@@ -79,7 +79,7 @@ class PlanProtocol(Protocol):
         return check_call(Call(step.tool, fill(step.arguments, self.results)), self.tools)
 
     def observe(self, result: Any) -> None:
-        self.results.append(result)
+        self.results.append(plain(result))
         self.run.show("Observe", f"the result is kept as #{len(self.results)}")
 
     def object(self, cause: str) -> None:

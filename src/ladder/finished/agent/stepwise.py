@@ -1,24 +1,23 @@
-"""The protocols in which the model chooses one step at a time: json, native, react and lines."""
+"""The protocols in which the model writes one step at a time as text: json, react and lines."""
 
-import re
 from abc import abstractmethod
 from collections.abc import Sequence
 from typing import Any
 
-from ladder.finished.agent.loop import Limits, Protocol
-from ladder.finished.agent.repair import Messages
-from ladder.finished.calls.arguments import check_call
-from ladder.finished.calls.schemas import call_format, describe, native_tool
+from ladder.errors import BadReply
+from ladder.finished.agent.conversation import Conversation
+from ladder.finished.agent.loop import Limits
+from ladder.finished.calls.arguments import find_tool
+from ladder.finished.calls.schemas import call_format, describe, without_unset
 from ladder.finished.calls.tool import DECLINE, Call, Tool, object_schema
+from ladder.finished.context.window import estimate
 from ladder.finished.replies import lines, react
-from ladder.finished.replies.json_calls import find_json, read_arguments, read_call
+from ladder.finished.replies.json_calls import find_json, read_call
 from ladder.finished.replies.labels import OBSERVATION
-from ladder.finished.replies.reading import Answer, Decline, Reading, require_finished, text_of
+from ladder.finished.replies.reading import Answer, Decline, Reading, text_of
 from ladder.run import Run
-from ladder.text import as_text, shorten
+from ladder.text import as_text
 
-LONGEST_OBSERVATION = 6000
-CALL_AS_TEXT = re.compile(r'(?:```\w*)?[\s\[]*+\{\s*+"(?:tool|call|function|name)"')
 FINAL_ANSWER = Tool(
     "final_answer",
     "Give the answer, once the tools' results show it.",
@@ -26,50 +25,51 @@ FINAL_ANSWER = Tool(
 )
 
 
-class Stepwise(Protocol):
-    prompt: str
-    result_label = "Result: "
+class TextProtocol(Conversation):
+    """The prompt lists the first tools. Later ones are announced in a message, so it stays put."""
 
     def __init__(self, run: Run, tools: Sequence[Tool], limits: Limits | None = None) -> None:
         super().__init__(run, tools, limits)
-        self.turns: list[Messages] = []  # One list of messages for each question.
+        self.listed: list[Tool] | None = None
+        self.announced: list[Tool] = []
 
-    def begin(self, question: str) -> None:
-        while self.turns and len(as_text(self.messages())) > self.limits.characters * 3 // 4:
-            del self.turns[0]
-            self.run.notice("The oldest turn was forgotten, to keep the context within its limit.")
-        self.turns.append([{"role": "user", "content": question}])
+    def describe(self, tools: Sequence[Tool]) -> str:
+        return describe(tools, as_functions=False)
 
-    def messages(self) -> Messages:
-        system = {"role": "system", "content": self.prompt.replace("{tools}", self.tool_list())}
-        return [system, *(message for turn in self.turns for message in turn)]
+    def tool_list(self, tools: Sequence[Tool]) -> str:
+        return self.describe(tools)
 
-    def tool_list(self) -> str:
-        return describe(self.tools, as_functions=False)
+    def tool_size(self, tool: Tool) -> int:
+        return estimate(self.describe([tool]))
 
-    def observe(self, result: Any) -> None:
-        self.run.show("Observe", "the result goes back to the model")
-        self.tell(self.result_label + shorten(as_text(result), LONGEST_OBSERVATION))
+    def forget_announcements(self) -> None:
+        self.listed, self.announced = self.offered, []
 
-    def object(self, cause: str) -> None:
-        self.tell(f"Error: {shorten(cause, LONGEST_OBSERVATION)}")
+    def request(self) -> dict[str, Any]:
+        system = self.prompt.replace("{tools}", self.tool_list(self.listed or []))
+        return {"messages": self.messages(system)} | self.options()
 
-    def tell(self, text: str) -> None:
-        self.turns[-1].append({"role": "user", "content": text})
-
-
-class TextProtocol(Stepwise):
     def propose(self) -> Reading:
+        self._announce()
         kept = "(an unusable reply)"
         try:
-            text = text_of(self.ask(self.messages(), **self.options()))
-            kept = self.history(text, None)
+            text = text_of(self.reply())
+            kept = self.remembered(text, None)
             move = self.read(text)
-            if isinstance(move, Call):
-                kept = self.history(text, move)
-            return move
-        finally:
-            self.turns[-1].append({"role": "assistant", "content": kept})
+        except BadReply:
+            self.say("assistant", kept)
+            raise
+        self.say("assistant", self.remembered(text, move) if isinstance(move, Call) else kept)
+        return move
+
+    def _announce(self) -> None:
+        if self.listed is None:
+            self.forget_announcements()
+        told = {self.describe([tool]) for tool in [*(self.listed or []), *self.announced]}
+        if new := [tool for tool in self.offered if self.describe([tool]) not in told]:
+            self.announced += new
+            last = self.turn.messages[-1]
+            last["content"] = f"Tools that you can call:\n{self.describe(new)}\n\n{last['content']}"
 
     @abstractmethod
     def options(self) -> dict[str, Any]: ...
@@ -78,8 +78,8 @@ class TextProtocol(Stepwise):
     def read(self, text: str) -> Reading: ...
 
     @abstractmethod
-    def history(self, text: str, call: Call | None) -> str:
-        """What is remembered of a reply: never a result that the model made up."""
+    def remembered(self, text: str, call: Call | None) -> str:
+        """What is kept of a reply: never a result that the model made up."""
 
 
 class JsonProtocol(TextProtocol):
@@ -96,24 +96,28 @@ Reply with JSON only: {"tool": "NAME", "arguments": {...}}"""
         taken = {tool.name for tool in self.tools}
         return [tool for tool in (FINAL_ANSWER, DECLINE) if tool.name not in taken]
 
-    def tool_list(self) -> str:
-        return describe([*self.tools, *self.endings])
+    def describe(self, tools: Sequence[Tool]) -> str:
+        return describe(tools)
+
+    def tool_list(self, tools: Sequence[Tool]) -> str:
+        return describe([*tools, *self.endings])
 
     def options(self) -> dict[str, Any]:
-        return {"response_format": call_format([*self.tools, *self.endings])}
+        return {"response_format": call_format([*self.offered, *self.endings])}
 
     def read(self, text: str) -> Reading:
         match find_json(text):
             case [{"answer": value, **rest} | {"final_answer": value, **rest}] if not rest:
                 return Answer(value)
-        call = read_call(text, [*self.tools, *self.endings])
+        call = read_call(text, [*self.usable, *self.endings])
         if all(tool.name != call.tool for tool in self.endings):
-            return call
+            tool = find_tool(call.tool, self.usable)
+            return Call(call.tool, without_unset(call.arguments, tool))
         if call.tool == FINAL_ANSWER.name:
             return Answer(call.arguments["answer"])
         return Decline(call.arguments.get("reason") or "No tool fits the request.")
 
-    def history(self, text: str, call: Call | None) -> str:
+    def remembered(self, text: str, call: Call | None) -> str:
         if call:
             return as_text({"tool": call.tool, "arguments": call.arguments})
         return OBSERVATION.split(text)[0] or "(an unusable reply)"
@@ -143,9 +147,9 @@ Fallback: the reason"""
         return {"stop": ["\nObservation:"]}
 
     def read(self, text: str) -> Reading:
-        return react.read_react(text, self.tools)
+        return react.read_react(text, self.usable)
 
-    def history(self, text: str, call: Call | None) -> str:
+    def remembered(self, text: str, call: Call | None) -> str:
         return react.react_history(text, call) if call else react.without_invention(text)
 
 
@@ -171,54 +175,7 @@ FALLBACK: [reason]"""
         return {"stop": ["\nRESULT:"]}
 
     def read(self, text: str) -> Reading:
-        return lines.read_lines(text, self.tools)
+        return lines.read_lines(text, self.usable)
 
-    def history(self, text: str, call: Call | None) -> str:
+    def remembered(self, text: str, call: Call | None) -> str:
         return lines.lines_history(text)
-
-
-class NativeProtocol(Stepwise):
-    """The API's own tool calls. Several in one reply are run one an iteration."""
-
-    result_label = ""
-    prompt = (
-        "Answer the user with the help of the tools. Never work out a result yourself. "
-        "If no tool can help, reply: FALLBACK: the reason"
-    )
-
-    def __init__(self, run: Run, tools: Sequence[Tool], limits: Limits | None = None) -> None:
-        super().__init__(run, tools, limits)
-        self.waiting: list[Any] = []  # Calls whose ids have not been answered yet.
-
-    def begin(self, question: str) -> None:
-        while self.waiting:  # The last question ended early, and the API wants every id answered.
-            self.object("This call was not run.")
-        super().begin(question)
-
-    def propose(self) -> Reading:
-        if not self.waiting:
-            response = self.ask(self.messages(), tools=[native_tool(tool) for tool in self.tools])
-            require_finished(response)
-            message = response.choices[0].message
-            if not message.tool_calls:
-                return self._read_words(text_of(response))
-            self.turns[-1].append(message.model_dump(exclude_none=True, warnings=False))
-            self.waiting = list(message.tool_calls)
-        wanted = self.waiting[0].function
-        return check_call(Call(wanted.name, read_arguments(wanted.arguments)), self.tools)
-
-    def tell(self, text: str) -> None:
-        if self.waiting:
-            call = self.waiting.pop(0)
-            self.turns[-1].append({"role": "tool", "tool_call_id": call.id, "content": text})
-        else:
-            super().tell(text)
-
-    def _read_words(self, text: str) -> Reading:
-        """An answer, unless it is a call that the server's own parser let through as text."""
-        self.turns[-1].append({"role": "assistant", "content": OBSERVATION.split(text)[0] or text})
-        if text.upper().startswith("FALLBACK"):
-            return Decline(text[len("FALLBACK") :].lstrip(": ") or "No tool fits the request.")
-        if "<tool_call>" in text or CALL_AS_TEXT.match(text):
-            return read_call(text, self.tools)
-        return Answer(text)

@@ -2,11 +2,14 @@
 
 import math
 import re
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from contextlib import suppress
+from fractions import Fraction
+from itertools import chain, repeat
 from typing import Any
 
-from jsonschema import Draft202012Validator, validators
+import regex
+from jsonschema import Draft202012Validator, ValidationError, validators
 from jsonschema.exceptions import best_match
 from referencing import Registry
 from referencing.exceptions import Unresolvable
@@ -20,6 +23,30 @@ from ladder.text import as_text, shorten
 PREFIXES = ("functions.", "function.", "tools.", "tool.", "default_api.", "default_api:")
 INTEGER = re.compile(r"[-+]?[0-9]{1,4000}")
 DECIMAL = re.compile(r"[-+]?(?:[0-9]++\.[0-9]*+|\.[0-9]++|[0-9]++(?=[eE]))(?:[eE][-+]?[0-9]++)?")
+
+
+def _pattern(_validator: Any, pattern: str, value: Any, _schema: Schema) -> Iterator[Exception]:
+    if isinstance(value, str) and not _matches(pattern, value):
+        yield ValidationError(f"{value!r} does not match {pattern!r}")
+
+
+def _matches(pattern: str, text: str) -> bool:
+    """Patterns are JavaScript's. One that cannot be tried here is left to the server."""
+    try:
+        return bool(regex.search(pattern, text, timeout=1))
+    except (regex.error, TimeoutError, TypeError):
+        return True
+
+
+def _multiple(_validator: Any, step: float, value: Any, _schema: Schema) -> Iterator[Exception]:
+    """By the digits as written: in binary, 19.99 is no multiple of 0.01."""
+    if type(value) in (int, float) and Fraction(str(value)) % Fraction(str(step)):
+        yield ValidationError(f"{value!r} is not a multiple of {step}")
+
+
+Validator = validators.extend(  # type: ignore[no-untyped-call]
+    Draft202012Validator, {"pattern": _pattern, "multipleOf": _multiple}
+)
 
 
 def find_tool(name: str, tools: Sequence[Tool]) -> Tool:
@@ -39,9 +66,10 @@ def check_call(call: Call, tools: Sequence[Tool]) -> Call:
 
 def check_arguments(arguments: dict[str, Any], schema: Schema) -> dict[str, Any]:
     """The arguments as the schema wants them, or BadReply with the cause."""
-    converted = _convert(arguments, {"type": "object", "properties": {}} | schema, schema, "")
+    converted = _convert(arguments, {"type": "object"} | schema, schema, "")
     # An empty registry: a `$ref` to a URL must not make us fetch it.
-    validator = validators.validator_for(schema, Draft202012Validator)(schema, registry=Registry())
+    rules = {key: value for key, value in schema.items() if key != "$schema"}
+    validator = Validator(rules, registry=Registry())
     try:
         error = best_match(validator.iter_errors(converted))
     except (Unresolvable, RecursionError, re.error) as broken:
@@ -92,9 +120,8 @@ def _convert(value: Any, schema: Any, root: Schema, path: str) -> Any:
 
 def _is_like(value: Any, form: Schema) -> bool:
     """Of that type and pattern, and in a union of objects, with its tag: `"kind": "name"`."""
-    with suppress(re.error, TypeError):
-        if isinstance(value, str) and not re.search(form.get("pattern", ""), value):
-            return False
+    if isinstance(value, str) and not _matches(form.get("pattern", ""), value):
+        return False
     fields = form.get("properties", {}) if isinstance(value, dict) else {}
     tags = {
         name: field for name, field in fields.items() if isinstance(field, dict) and name in value
@@ -132,13 +159,15 @@ def _recast(value: Any, kind: str | None) -> Any:
 
 def _convert_parts(value: Any, form: Schema, root: Schema, path: str) -> Any:
     if isinstance(value, list):
-        items = form.get("items")
-        return [_convert(item, items, root, f"{path}[{n}]") for n, item in enumerate(value)]
+        kinds = chain(form.get("prefixItems", []), repeat(form.get("items")))
+        return [_convert(item, next(kinds), root, f"{path}[{n}]") for n, item in enumerate(value)]
     if not isinstance(value, dict):
         return value
     known, required = form.get("properties", {}), form.get("required", [])
-    others = form.get("additionalProperties") or form.get("patternProperties")
-    closed = "properties" in form and not others
+    # An object that names no property is free-form, unless it says otherwise.
+    closed = (
+        form.get("additionalProperties", not known) is False and "patternProperties" not in form
+    )
     problems = []
     if closed and (surplus := [key for key in value if key not in known]):
         problems.append(f"Unknown arguments: {shorten(', '.join(surplus))}.")

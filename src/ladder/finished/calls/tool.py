@@ -5,7 +5,7 @@ from collections.abc import Callable
 from dataclasses import dataclass, field
 from typing import Any, cast
 
-from ladder.errors import ToolFailure
+from ladder.errors import LadderError, ToolFailure
 from ladder.run import Run, call_text
 
 Schema = dict[str, Any]
@@ -21,12 +21,24 @@ class Call:
 
 
 @dataclass(frozen=True)
+class Result:
+    """What a tool may return, when the model should read more than the plain value."""
+
+    value: Any
+    text: str
+
+
+@dataclass(frozen=True)
 class Tool:
     name: str
     description: str
     schema: Schema
     function: Callable[..., Any] | None = field(default=None, repr=False)
     destructive: bool = False
+    server: str = ""
+    read_only: bool = False
+    unmarked: bool = False  # Its server does not say whether it is destructive.
+    adds: bool = False  # Its server says that each call changes something anew.
 
     @classmethod
     def of(cls, function: Callable[..., Any]) -> "Tool":
@@ -37,16 +49,22 @@ class Tool:
         return cls(function.__name__, inspect.getdoc(function) or "", schema, function)
 
     def execute(self, run: Run, arguments: dict[str, Any]) -> Any:
-        """Call the tool with checked arguments, and log its result or its ToolFailure."""
+        """Call the tool with checked arguments, and log its result or its failure."""
         if self.function is None:
             raise TypeError(f"{self.name} is only a description: it has no function to call.")
         try:
             result = self.function(**arguments)
-        except ToolFailure as failure:
-            run.log_error(self.name, arguments, failure)
+        except (ToolFailure, LadderError, KeyboardInterrupt) as failure:
+            run.log_error(self.name, arguments, str(failure) or "Interrupted.")
             raise
-        run.log_result(self.name, arguments, result)
+        run.log_result(self.name, arguments, plain(result))
+        if isinstance(result, Result) and result.text != result.value:
+            run.calls[-1]["text"] = result.text
         return result
+
+
+def plain(result: Any) -> Any:
+    return result.value if isinstance(result, Result) else result
 
 
 def object_schema(**properties: Schema) -> Schema:

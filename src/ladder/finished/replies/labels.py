@@ -1,6 +1,7 @@
 """Split a reply into `Label: text` sections, ignoring Markdown decoration around the labels."""
 
 import re
+from difflib import get_close_matches
 from typing import NamedTuple
 
 from ladder.errors import BadReply
@@ -23,7 +24,11 @@ def label_pattern(*labels: str) -> re.Pattern[str]:
     )
 
 
-OBSERVATION = label_pattern("observation", "result", "tool result", "function result")
+OBSERVATION = label_pattern(
+    "observation", "result", "tool result", "function result", "tool output", "function output"
+)
+ANSWER = label_pattern("final answer")
+ANY_LABEL = re.compile(r"^[ \t>*_#`-]*+([A-Za-z][A-Za-z_ -]{2,20}?)[ \t*_`]*+:", re.MULTILINE)
 
 
 def sections(text: str, pattern: re.Pattern[str]) -> list[Section]:
@@ -35,10 +40,27 @@ def sections(text: str, pattern: re.Pattern[str]) -> list[Section]:
 
 
 def cut_invented(text: str, call: re.Pattern[str]) -> str:
-    """Drop an observation that the model wrote for its own call, and all that follows it."""
-    first_call = call.search(text)
-    invented = first_call and OBSERVATION.search(text, first_call.end())
-    return text[: invented.start()].strip() if invented else text
+    """Drop a result or an answer that the model wrote for its own call, and all that follows."""
+    calls = (found for found in call.finditer(text) if not is_nothing(_first_line(text, found)))
+    if not (first_call := next(calls, None)):
+        return text
+    invented = (label.search(text, first_call.end()) for label in (OBSERVATION, ANSWER))
+    starts = [found.start() for found in invented if found]
+    return text[: min(starts)].strip() if starts else text
+
+
+def _first_line(text: str, label: re.Match[str]) -> str:
+    return text[label.end() : label.end() + 200].lstrip().partition("\n")[0]
+
+
+def refuse_slip(text: str, label: str) -> None:
+    """An answer after a misspelt call was written without that call's result."""
+    wanted = label.lower().replace("_", " ")
+    for written in ANY_LABEL.findall(ANSWER.split(text)[0]):
+        plain = re.sub("[_-]", " ", written.lower())
+        is_label = written.lower().replace("_", " ") == wanted
+        if not is_label and get_close_matches(plain, [wanted], cutoff=0.8):
+            raise BadReply(f"`{written}:` is not a label, so nothing ran. Write `{label}:`.")
 
 
 def texts(found: list[Section], label: str) -> list[str]:

@@ -9,7 +9,14 @@ from ladder.finished.calls.arguments import check_call, find_tool
 from ladder.finished.calls.schemas import alternatives, parameters
 from ladder.finished.calls.tool import Call, Tool
 from ladder.finished.replies.json_calls import SEVERAL
-from ladder.finished.replies.labels import cut_invented, label_pattern, only_answer, sections, texts
+from ladder.finished.replies.labels import (
+    cut_invented,
+    label_pattern,
+    only_answer,
+    refuse_slip,
+    sections,
+    texts,
+)
 from ladder.finished.replies.reading import Answer, Decline, Reading, without_reasoning
 from ladder.text import shorten
 
@@ -32,6 +39,7 @@ def read_lines(text: str, tools: Sequence[Tool]) -> Reading:
         name, *values = _fields(calls.pop())
         tool = find_tool(name, tools)
         return check_call(Call(tool.name, _bind(values, tool)), tools)
+    refuse_slip(without_reasoning(text), "FUNCTION_CALL")
     answers, reasons = texts(found, "final answer"), texts(found, "fallback")
     if answers and reasons:
         raise BadReply("The reply holds both FINAL_ANSWER and FALLBACK. Give one.")

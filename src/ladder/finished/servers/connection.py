@@ -2,15 +2,12 @@
 
 import logging
 import os
-import re
 import runpy
-import shlex
-import sys
 import tempfile
 from collections.abc import AsyncIterator, Iterator
 from contextlib import AsyncExitStack, asynccontextmanager, contextmanager
 from contextvars import ContextVar
-from dataclasses import dataclass, field
+from dataclasses import dataclass, replace
 from functools import cache
 from pathlib import Path
 from typing import IO, Any, TextIO, cast
@@ -18,71 +15,126 @@ from typing import IO, Any, TextIO, cast
 import anyio
 import httpx2
 from mcp import Client, MCPError, StdioServerParameters, stdio_client
+from mcp.client.oauth import AuthorizationRequiredError, OAuthError
+from mcp.client.sse import sse_client
 from mcp.client.streamable_http import streamable_http_client
-from mcp.types import CallToolResult, TextContent
 from mcp.types import Tool as ListedTool
 
-from ladder.errors import LadderError, ToolFailure, UsageError, innermost
-from ladder.finished.calls.rounded import Rounded
+from ladder.errors import LadderError, innermost
+from ladder.finished.calls.odd_schemas import mended
 from ladder.finished.calls.tool import Tool
+from ladder.finished.servers.addresses import (
+    HttpServer,
+    Server,
+    parse_server,
+    python_server,
+    server_label,
+)
+from ladder.finished.servers.content import plain_value
 from ladder.model.settings import load_settings
 from ladder.paths import COURSE
-from ladder.text import last_lines
+from ladder.text import last_lines, shorten
+
+# Scripts import these from here too.
+__all__ = ["HttpServer", "Server", "parse_server", "plain_value", "python_server", "server_label"]
 
 # The SDK logs a traceback for each stray line that a server prints. We report failures ourselves.
 logging.getLogger("mcp").addHandler(logging.NullHandler())
 logging.getLogger("client").addHandler(logging.NullHandler())
 
-
-@dataclass(frozen=True)
-class HttpServer:
-    url: str
-    headers: dict[str, str] = field(default_factory=dict, repr=False)
-
-
-Server = StdioServerParameters | HttpServer
-PROGRAM = re.compile(r"(?!.*://)[^=]*\.(?:py|[mc]?js)|@[\w.-]+/[\w.@-]+|mcp-server-[a-z-]+")
 IN_PROCESS = ContextVar("in_process", default=False)  # Evaluation saves a second a question by it.
-
-
-def python_server(script: Path, *arguments: str) -> StdioServerParameters:
-    """Run a script under this Python, from any working folder."""
-    if not script.is_file():
-        raise LadderError(f"The MCP server {script} is missing. Restore that file.")
-    return StdioServerParameters(command=sys.executable, args=[str(script.resolve()), *arguments])
-
-
-def parse_server(text: str) -> Server:
-    """A `--server` value: a URL, or a command line. No shell is involved."""
-    if text.startswith(("http://", "https://")):
-        return HttpServer(text)
-    try:
-        words = shlex.split(text.replace("\\", "\\\\") if os.name == "nt" else text)
-    except ValueError as error:
-        raise UsageError(f"Cannot read the server command {text!r}: {error}.") from error
-    if not words:
-        raise UsageError("--server needs a command or a URL.")
-    if words[0].endswith(".py"):
-        words.insert(0, "python")
-    return StdioServerParameters(command=own_python(words[0]), args=words[1:])
-
-
-def own_python(command: str) -> str:
-    """A bare `python` means this one, which is known to have `mcp` installed."""
-    return sys.executable if command in ("python", "python3") else command
-
-
-def server_label(server: Server) -> str:
-    """Enough to recognise a server by, without the secrets that its arguments may hold."""
-    if isinstance(server, HttpServer):
-        return server.url.partition("?")[0].rpartition("@")[2]
-    target = [word for word in server.args if PROGRAM.fullmatch(word)][:1]
-    return " ".join(Path(word).name for word in [server.command, *target])
+# The SDK gives a child only PATH, HOME and the like. Behind a proxy, it needs these as well.
+NETWORK_VARIABLES = (
+    *("HTTP_PROXY", "HTTPS_PROXY", "ALL_PROXY", "FTP_PROXY", "NO_PROXY", "NODE_USE_ENV_PROXY"),
+    *("SSL_CERT_FILE", "SSL_CERT_DIR", "REQUESTS_CA_BUNDLE", "CURL_CA_BUNDLE"),
+    "NODE_EXTRA_CA_CERTS",
+)
+NOT_STREAMABLE = (400, 404, 405)  # How an SSE server answers a request meant for the newer kind.
 
 
 def time_limit() -> float:
-    """Seconds that a server may take to start, or to answer one request."""
+    """Seconds that a server may take to start, or stay silent over one request."""
     return load_settings().seconds("LADDER_MCP_TIMEOUT", 20)
+
+
+@dataclass
+class Line:
+    """The way to one server, and what it has shown of any trouble."""
+
+    server: Server
+    stderr: IO[bytes]
+    auth: httpx2.Auth | None = None
+    status: int = 0  # Of the last HTTP response. The SDK's errors leave it out.
+    challenge: str = ""
+
+    async def open(self, stack: AsyncExitStack, **options: Any) -> Client:
+        """`options` are `Client`'s. A URL that refuses streamable HTTP is tried as SSE."""
+        try:
+            return await stack.enter_async_context(Client(await self._transport(stack), **options))
+        except Exception as error:
+            failure = ConnectionError(self.cause(innermost(error)))
+            is_new_http = isinstance(self.server, HttpServer) and not self.server.sse
+            if not (is_new_http and self.status in NOT_STREAMABLE):
+                raise failure from error
+        assert isinstance(self.server, HttpServer)
+        self.server = replace(self.server, sse=True)
+        return await self.open(stack, **options)
+
+    def failure(self, error: BaseException) -> LadderError:
+        cause = str(error) if type(error) is ConnectionError else self.cause(error)
+        label = server_label(self.server)
+        return LadderError(f"The MCP server `{label}` {cause}{last_lines(self.stderr)}")
+
+    def cause(self, error: BaseException) -> str:
+        if "Timeout" in type(error).__name__:
+            limit = time_limit()
+            return f"timed out. If it is only slow, raise LADDER_MCP_TIMEOUT (now {limit:g} s)."
+        if isinstance(self.server, HttpServer):
+            return self._http_cause(error)
+        if isinstance(error, FileNotFoundError | PermissionError):
+            return f"could not be started: {error.strerror}. Check the command, or install it."
+        return f"failed: {error}. Run its command alone to see why."
+
+    def _http_cause(self, error: BaseException) -> str:
+        asks = f" (it asks for: {shorten(self.challenge, 200)})" if self.challenge else ""
+        header = 'give it a token in a --config file: "headers": {"Authorization": "Bearer ..."}'
+        if self.status in (401, 403) and not self.auth:
+            return f"refused access with HTTP {self.status}{asks}. To log in, {header}."
+        if isinstance(error, AuthorizationRequiredError):
+            return (
+                f"needs a login, HTTP {self.status or 401}{asks}. For OAuth, run `ladder tools "
+                f"--login` with this server. Otherwise {header}."
+            )
+        if isinstance(error, OAuthError):
+            return (
+                f"needs a login, HTTP {self.status or 401}{asks}, and OAuth failed: {error}. "
+                f"Try again, or {header}."
+            )
+        said = f"HTTP {self.status}" if self.status >= 400 else error
+        return f"failed: {said}. Check that it is running, and its URL and token."
+
+    async def _transport(self, stack: AsyncExitStack) -> Any:
+        server = self.server
+        if isinstance(server, StdioServerParameters):
+            if IN_PROCESS.get() and (own := in_process(server)):
+                return own
+            network = {k: v for k, v in os.environ.items() if k.upper() in NETWORK_VARIABLES}
+            child = server.model_copy(update={"env": network | (server.env or {})})
+            return stdio_client(child, errlog=cast(TextIO, self.stderr))
+        http = httpx2.AsyncClient(
+            headers=server.headers,
+            auth=self.auth,
+            timeout=httpx2.Timeout(10, read=None),
+            trust_env=server.url.startswith("https"),  # Plain HTTP gets no proxy.
+            event_hooks={"response": [self._note]},
+        )
+        if server.sse:
+            return sse_client(server.url, httpx_client_factory=lambda *_, **__: http)
+        return streamable_http_client(server.url, http_client=await stack.enter_async_context(http))
+
+    async def _note(self, response: httpx2.Response) -> None:
+        self.status = response.status_code
+        self.challenge = response.headers.get("WWW-Authenticate", "")
 
 
 @asynccontextmanager
@@ -91,13 +143,7 @@ async def connect(server: Server, seconds: float | None = None) -> AsyncIterator
     seconds = seconds or time_limit()
     with watching(server) as stderr, anyio.fail_after(seconds) as starting:
         async with AsyncExitStack() as stack:
-            try:
-                client = Client(
-                    await _transport(server, stderr, stack), read_timeout_seconds=seconds
-                )
-                await stack.enter_async_context(client)
-            except Exception as error:
-                raise ConnectionError(_cause(server, innermost(error))) from error
+            client = await Line(server, stderr).open(stack, read_timeout_seconds=seconds)
             starting.deadline = float("inf")
             yield client
 
@@ -112,26 +158,8 @@ def watching(server: Server) -> Iterator[IO[bytes]]:
             error = innermost(raised)
             worded = type(error) is ConnectionError  # A BrokenPipeError is from our own output.
             if worded or isinstance(error, MCPError | httpx2.HTTPError | TimeoutError):
-                cause = str(error) if worded else _cause(server, error)
-                message = f"The MCP server `{server_label(server)}` {cause}{last_lines(stderr)}"
-                raise LadderError(message) from error
+                raise Line(server, stderr).failure(error) from error
             raise error from None
-
-
-async def _transport(server: Server, stderr: IO[bytes], stack: AsyncExitStack) -> Any:
-    if (
-        isinstance(server, StdioServerParameters)
-        and IN_PROCESS.get()
-        and (own := in_process(server))
-    ):
-        return own
-    if isinstance(server, StdioServerParameters):
-        return stdio_client(server, errlog=cast(TextIO, stderr))
-    secure = server.url.startswith("https")  # Plain HTTP needs no certificates, and gets no proxy.
-    http = httpx2.AsyncClient(
-        headers=server.headers, timeout=httpx2.Timeout(10, read=None), trust_env=secure
-    )
-    return streamable_http_client(server.url, http_client=await stack.enter_async_context(http))
 
 
 def in_process(server: StdioServerParameters) -> Any:
@@ -145,33 +173,16 @@ def _server_object(script: str) -> Any:
     return runpy.run_path(script)["mcp"]
 
 
-def _cause(server: Server, error: BaseException) -> str:
-    if "Timeout" in type(error).__name__:
-        return f"timed out. If it is only slow, raise LADDER_MCP_TIMEOUT (now {time_limit():g} s)."
-    if isinstance(server, HttpServer):
-        return f"failed: {error}. Check that it is running, and its URL and token."
-    if isinstance(error, FileNotFoundError | PermissionError):
-        return f"could not be started: {error.strerror}. Check the command, or install it."
-    return f"failed: {error}. Run its command alone to see why."
-
-
 def as_tool(listed: ListedTool) -> Tool:
     hints = listed.annotations
-    destructive = bool(hints and hints.destructive_hint and not hints.read_only_hint)
-    return Tool(listed.name, listed.description or "", listed.input_schema, None, destructive)
-
-
-def plain_value(result: CallToolResult) -> Any:
-    """What a tool returned: the error flag first, then structured content, then every block."""
-    blocks = (
-        block.text if isinstance(block, TextContent) else f"[{block.type}]"
-        for block in result.content
+    changes = not (hints and hints.read_only_hint)
+    said = hints.destructive_hint if hints else None
+    return Tool(
+        listed.name,
+        listed.description or "",
+        mended(listed.input_schema),
+        destructive=changes and said is True,
+        read_only=not changes,
+        unmarked=changes and said is None,
+        adds=changes and said is not None and not (hints and hints.idempotent_hint),
     )
-    text = "\n".join(blocks)
-    if result.is_error:
-        ours = text.startswith("Error executing tool ") and ": " in text
-        raise ToolFailure(text.partition(": ")[2] if ours else text or "The tool failed.")
-    structured = result.structured_content
-    if isinstance(structured, dict) and list(structured) == ["result"]:
-        return Rounded.described(structured["result"], text)
-    return text if structured is None else structured

@@ -1,65 +1,111 @@
-"""The tools of several MCP servers as plain functions: the finished form of lesson 06d."""
+"""Several MCP servers as plain functions: the finished form of lesson 06d."""
 
 import re
+import time
 from collections import Counter
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import ExitStack, contextmanager
 from dataclasses import replace
 from typing import Any
 
-from anyio.from_thread import BlockingPortal, start_blocking_portal
-from mcp import Client, MCPError
-from mcp.shared.exceptions import ConnectionClosedError, RequestTimeoutError
+from anyio.from_thread import start_blocking_portal
 
 from ladder.errors import BadReply, LadderError, ToolFailure
 from ladder.finished.calls.arguments import check_arguments
 from ladder.finished.calls.rounded import Rounded
-from ladder.finished.calls.tool import Tool
-from ladder.finished.servers.connection import Server, as_tool, connect, plain_value
+from ladder.finished.calls.tool import Result, Tool, plain
+from ladder.finished.servers.addresses import Server
+from ladder.finished.servers.connection import as_tool
+from ladder.finished.servers.content import read_result
+from ladder.finished.servers.link import Host, Link
+from ladder.finished.servers.listing import listed
 
-MOST_PAGES = 1000
+NOTIFICATION_SECONDS = 0.05  # Word of a changed tool list may come just after a result.
+
+
+class Toolbox:
+    def __init__(self, links: list[Link], host: Host) -> None:
+        self.links, self.host = links, host
+        self.by_server: dict[Link, list[Tool]] = {}
+        self._tools: list[Tool] = []
+
+    def discover(self, link: Link) -> None:
+        link.tools_changed = False
+        try:
+            found = map(as_tool, listed(link, "tools"))
+        except ToolFailure as refusal:
+            raise LadderError(f"{link.name} would not list its tools: {refusal}") from refusal
+        self.by_server[link] = [replace(tool, function=_function(link, tool)) for tool in found]
+        self._tools = _keep_apart([(each.name, tools) for each, tools in self.by_server.items()])
+
+    def tools(self) -> list[Tool]:
+        """As they are now. Each function gives a `Result`."""
+        before = {tool.name for tool in self._tools}
+        for link in self.links:
+            if link.tools_changed:
+                try:
+                    self.discover(link)
+                except LadderError as error:
+                    self.host.notice(f"The tools of {link.name} could not be listed again. {error}")
+        now = {tool.name for tool in self._tools}
+        changes = [f"+{name}" for name in now - before] + [f"-{name}" for name in before - now]
+        if changes:
+            self.host.notice(f"The tools changed: {', '.join(sorted(changes))}.")
+        return self._tools
+
+
+@contextmanager
+def open_toolbox(
+    servers: Sequence[tuple[str, Server]], host: Host, optional: int = 0
+) -> Iterator[Toolbox]:
+    """Start all the servers at once. If one of the first `optional` fails, it is skipped."""
+    with start_blocking_portal() as portal, ExitStack() as stack:
+        links: list[Link] = []
+        stack.callback(_close, links)
+        links.extend(Link(portal, server, name, host) for name, server in servers)
+        toolbox = Toolbox([], host)
+        for position, link in enumerate(links):
+            try:
+                toolbox.discover(link)
+                toolbox.links.append(link)
+            except LadderError as error:
+                if position >= optional or not (toolbox.links or position + 1 < len(links)):
+                    raise
+                host.notice(f"Skipped the server {link.name}. {error}")
+                link.hang_up()
+        yield toolbox
 
 
 @contextmanager
 def open_tools(servers: Sequence[Server], names: Mapping[int, str] = {}) -> Iterator[list[Tool]]:
-    """Connect to each server. `names` gives some of them, by position, a name of the user's.
-
-    The connections live on one event loop in another thread, so callers need no `await`.
-    """
-    with start_blocking_portal() as portal, ExitStack() as stack:
-        found = []
-        for position, server in enumerate(servers):
-            connection = _Connection(portal, server)
-            stack.push(connection.lifetime)
-            found.append((names.get(position, connection.name), connection.tools()))
-        yield _keep_apart(found)
+    """Tools that give plain values. `names` gives some servers, by position, a name."""
+    named = [(names.get(position, ""), server) for position, server in enumerate(servers)]
+    with open_toolbox(named, Host()) as toolbox:
+        yield [replace(tool, function=_plainly(tool.function)) for tool in toolbox.tools()]
 
 
-class _Connection:
-    def __init__(self, portal: BlockingPortal, server: Server) -> None:
-        self.portal = portal
-        self.lifetime = ExitStack()
-        self.client = self.lifetime.enter_context(
-            portal.wrap_async_context_manager(connect(server))
+def _close(links: list[Link]) -> None:
+    for link in links:
+        link.hang_up()
+    for link in links:
+        link.close()
+
+
+def _plainly(function: Any) -> Callable[..., Any]:
+    return lambda **arguments: plain(function(**arguments))
+
+
+def _function(link: Link, tool: Tool) -> Callable[..., Result]:
+    def call(**arguments: Any) -> Result:
+        sent = _without_loss(arguments, tool)
+        result = link.request(
+            lambda client: client.call_tool(tool.name, sent, progress_callback=link.on_progress)
         )
-        self.name = self.client.server_info.name if self.client.server_info else "server"
+        if (offer := link.client().server_capabilities.tools) and offer.list_changed:
+            time.sleep(NOTIFICATION_SECONDS)
+        return read_result(result)
 
-    def tools(self) -> list[Tool]:
-        tools = self.portal.call(_list_tools, self.client)
-        return [replace(tool, function=self._function(tool)) for tool in tools]
-
-    def _function(self, tool: Tool) -> Callable[..., Any]:
-        def call(**arguments: Any) -> Any:
-            sent = _without_loss(arguments, tool)
-            try:
-                return plain_value(self.portal.call(self.client.call_tool, tool.name, sent))
-            except (ConnectionClosedError, RequestTimeoutError):
-                with self.lifetime:  # Closing on this error makes `connect` name this server.
-                    raise
-            except (MCPError, RuntimeError) as error:  # Refused, or the result breaks its schema.
-                raise ToolFailure(str(error)) from error
-
-        return call
+    return call
 
 
 def _without_loss(arguments: dict[str, Any], tool: Tool) -> dict[str, Any]:
@@ -77,18 +123,6 @@ def _without_loss(arguments: dict[str, Any], tool: Tool) -> dict[str, Any]:
         return arguments
 
 
-async def _list_tools(client: Client) -> list[Tool]:
-    if client.server_capabilities.tools is None:
-        return []
-    tools, cursor = [], None
-    for _ in range(MOST_PAGES):
-        page = await client.list_tools(cursor=cursor)
-        tools += [as_tool(listed) for listed in page.tools]
-        if (cursor := page.next_cursor) is None:
-            return tools
-    raise LadderError(f"A server's list of tools had not ended after {MOST_PAGES} pages.")
-
-
 def _keep_apart(found: list[tuple[str, list[Tool]]]) -> list[Tool]:
     """A name that two servers share becomes `server__name`. All suit OpenAI's rule for names."""
     uses = Counter(tool.name for _, tools in found for tool in tools)
@@ -101,5 +135,5 @@ def _keep_apart(found: list[tuple[str, list[Tool]]]) -> list[Tool]:
             while name in named:
                 copy += 1
                 name = f"{wanted}_{copy}"
-            named[name] = replace(tool, name=name)
+            named[name] = replace(tool, name=name, server=server)
     return list(named.values())

@@ -1,0 +1,64 @@
+"""The Berkeley function-calling cases, judged by the first call that would run."""
+
+import json
+import re
+from pathlib import Path
+from typing import Any
+
+from ladder.cli.agent import limits_for
+from ladder.finished.agent.loop import Limits, solve
+from ladder.finished.agent.protocols import PROTOCOLS
+from ladder.finished.calls.odd_schemas import mended
+from ladder.finished.calls.tool import Call, Tool
+from ladder.run import Outcome, Run
+
+
+def cases(path: Path, half: str) -> list[dict[str, Any]]:
+    """Alternate lines, so that both halves have every kind."""
+    return list(map(json.loads, path.read_text("utf-8").splitlines()))[half == "score" :: 2]
+
+
+def attempt(run: Run, case: dict[str, Any], protocol: str) -> tuple[bool, Outcome]:
+    made: list[Call] = []
+
+    def note(call: Call) -> bool:
+        made.append(call)
+        return False  # Which ends the run.
+
+    tools = [
+        Tool(
+            _name(t["name"]),
+            t["description"],
+            mended(t["inputSchema"]),
+            destructive=True,
+            unmarked=True,
+        )
+        for t in case["tools"]
+    ]
+    talk = PROTOCOLS[protocol](run, tools, limits_for(run, Limits.steps, 0, 0, 0))
+    outcome = solve(talk, case["question"], approve=note)
+    if case["accepted"] is None:
+        return not made and outcome.status != "gave_up", outcome
+    ((name, wanted),) = case["accepted"].items()
+    return bool(made) and made[0].tool == _name(name) and _fits(made[0].arguments, wanted), outcome
+
+
+def _name(name: str) -> str:
+    return name.replace(".", "_")  # As the toolbox names it.
+
+
+def _fits(given: dict[str, Any], wanted: dict[str, list[Any]]) -> bool:
+    return given.keys() <= wanted.keys() and all(
+        any(_same(given.get(name, ""), value) for value in values)
+        for name, values in wanted.items()
+    )
+
+
+def _same(given: Any, wanted: Any) -> bool:
+    if isinstance(given, dict) and isinstance(wanted, dict):
+        return _fits(given, {k: v if isinstance(v, list) else [v] for k, v in wanted.items()})
+    if isinstance(given, list) and isinstance(wanted, list):
+        return len(given) == len(wanted) and all(map(_same, given, wanted))
+    if isinstance(given, str) and isinstance(wanted, str):
+        return len({re.sub(r"[ ,./\-_*^]", "", text.lower()) for text in (given, wanted)}) == 1
+    return bool(given == wanted)

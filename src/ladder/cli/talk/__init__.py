@@ -1,0 +1,1 @@
+"""The terminal side of `ladder agent` and `ladder tools`."""

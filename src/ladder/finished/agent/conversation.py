@@ -1,0 +1,206 @@
+"""What the step-by-step protocols share: a conversation that is kept within the model's window."""
+
+from abc import abstractmethod
+from collections.abc import Mapping, Sequence
+from typing import TYPE_CHECKING, Any
+
+from ladder.errors import ContextFull, GaveUp
+from ladder.finished.agent.loop import Limits, Protocol
+from ladder.finished.agent.repair import Messages
+from ladder.finished.calls.tool import Call, Result, Tool
+from ladder.finished.context.history import History, Turn
+from ladder.finished.context.menu import Menu
+from ladder.finished.context.window import CHARACTERS_A_TOKEN, Window, estimate
+from ladder.run import Outcome, Run
+from ladder.text import as_text, shorten
+
+if TYPE_CHECKING:
+    from openai.types.chat import ChatCompletion
+
+RESULT_SHARE = 1 / 5  # Of the window. A longer result is shelved.
+PAGE_SHARE = 1 / 14
+SUMMARY_SHARE = 1 / 8
+INSTRUCTIONS_SHARE = 1 / 12
+AFTER_SUMMARISING = 2 / 3  # Well short of full, so that the next turns leave the prefix alone.
+SMALLEST_SHELVED = 100  # Tokens. The pointer to a shorter result would save nothing.
+LONGEST_ERROR = 2000
+
+
+class Conversation(Protocol):
+    prompt: str
+    result_label = "Result: "
+    question_label = ""
+    most_tools = 128  # OpenAI takes no more.
+
+    def __init__(self, run: Run, tools: Sequence[Tool], limits: Limits | None = None) -> None:
+        super().__init__(run, tools, limits)
+        self.window = Window(self.limits.tokens, self.limits.characters)
+        self.menu = Menu(self.window, self.tool_size, self.most_tools)
+        self.menu.stock(tools)
+        self.history = History()
+        self.guidance = ""  # The servers' own instructions.
+
+    @abstractmethod
+    def request(self) -> dict[str, Any]:
+        """`messages`, and whatever else the next request needs."""
+
+    @abstractmethod
+    def tool_size(self, tool: Tool) -> int: ...
+
+    @property
+    def turn(self) -> Turn:
+        return self.history.turns[-1]
+
+    @property
+    def helpers(self) -> list[Tool]:
+        """The agent's own tools. Each is offered once it is needed."""
+        needed = [self.menu.finder()] if self.menu.partial else []
+        needed += [self.history.shelf.tool()] if self.history.shelf.count else []
+        return [tool for tool in needed if tool.name not in self.menu.tools]
+
+    @property
+    def offered(self) -> list[Tool]:
+        return [*self.helpers, *self.menu.offered]
+
+    @property
+    def usable(self) -> Sequence[Tool]:
+        return [*self.tools, *self.helpers]
+
+    def restock(self, tools: Sequence[Tool]) -> None:
+        if tools != self.tools:
+            super().restock(tools)
+            self.menu.stock(tools)
+
+    def instruct(self, instructions: Mapping[str, str | None]) -> None:
+        """Pass on what each server says about using it."""
+        given = {name: text for name, text in instructions.items() if text}
+        each = self._share(INSTRUCTIONS_SHARE) * CHARACTERS_A_TOKEN // max(len(given), 1)
+        for name in (name for name, text in given.items() if len(text) > each):
+            self.run.notice(f"The instructions of {name} were cut to {each:,} characters.")
+        notes = (f"The server {name} says: {shorten(text, each)}" for name, text in given.items())
+        self.guidance = "\n".join(notes)
+
+    def resume(self, history: History, protocol: str) -> None:
+        """Go on from a saved conversation. In another protocol's wording, only as summaries."""
+        self.history = history
+        if history.turns and history.protocol != protocol:
+            self.run.notice(f"The saved turns used {history.protocol}, so they were summarised.")
+            while history.turns:
+                history.summarise_oldest(self._share(SUMMARY_SHARE))
+        history.protocol = protocol
+
+    def begin(self, question: str) -> None:
+        if self.menu.partial:
+            self.menu.choose_for(question)
+            names = ", ".join(self.menu.names)
+            self.run.show("Offered", f"{len(self.menu.names)} of {len(self.tools)} tools: {names}")
+        recalled = [f"Earlier in this conversation: {old}" for old in self.history.recall(question)]
+        self.history.turns.append(Turn(question=question))
+        self.say("user", "\n".join([*recalled, self.question_label + question]))
+
+    def finish(self, outcome: Outcome | None) -> None:
+        self.turn.last_shelved = self.history.shelf.count
+        if outcome:
+            self.turn.ending = as_text(outcome.answer)
+        if len(self.turn.messages) == 1:  # The model never replied. It may be too long to send.
+            self.history.turns.pop()
+        elif self.turn.messages[-1]["role"] != "assistant":  # Some providers insist on turns.
+            self.say("assistant", self.closing_words(f"I stopped here. {self.turn.ending}"))
+
+    def closing_words(self, text: str) -> str:
+        return text
+
+    def calling(self, call: Call) -> None:
+        self.turn.calls.append(shorten(str(call)))
+        if call.tool in self.menu.tools:
+            self.menu.offer([call.tool])
+
+    def observe(self, result: Any) -> None:
+        self.run.show("Observe", "the result goes back to the model")
+        text = result.text if isinstance(result, Result) else as_text(result)
+        self.turn.results.append(len(self.turn.messages))
+        self.tell(self.result_label + self.fitted(text, self.turn.question))
+
+    def fitted(self, text: str, question: str) -> str:
+        if estimate(text) <= self._share(RESULT_SHARE) and len(text) <= self.window.characters / 4:
+            return text
+        self.run.notice(
+            f"That is {len(text):,} characters. The model sees a part, and can search or page "
+            "through the rest."
+        )
+        return self.history.shelf.preview(self._shelve(text), question)
+
+    def object(self, cause: str) -> None:
+        self.tell(f"Error: {shorten(cause, LONGEST_ERROR)}")
+
+    def tell(self, text: str) -> None:
+        self.say("user", text)
+
+    def say(self, role: str, text: str) -> None:
+        self.turn.messages.append({"role": role, "content": text})
+
+    def messages(self, system: str) -> Messages:
+        content = f"{system}\n\n{self.guidance}" if self.guidance else system
+        return [{"role": "system", "content": content}, *self.history.messages()]
+
+    def reply(self) -> "ChatCompletion":
+        """Make room, and ask. If the server says that its window is smaller, believe it."""
+        while True:
+            self._make_room()
+            request = self.request()
+            try:
+                response: ChatCompletion = self.ask(**request)
+            except ContextFull:
+                self.window.shrink_below(_prompt(request))
+                self.run.notice(
+                    f"The server found the request too long. Keeping to {self.window.tokens:,} "
+                    "tokens from now on; --context-tokens sets that from the start."
+                )
+                self.menu.stock(self.tools)
+                self.menu.choose_for(self.turn.question)
+                continue
+            reported = response.usage and response.usage.prompt_tokens
+            self.window.learn(_prompt(request), reported if isinstance(reported, int) else 0)
+            return response
+
+    def _make_room(self) -> None:
+        """Summarise old turns first, then shelve this turn's results, oldest first."""
+        if self._fullness() <= 1:
+            return
+        before = len(self.history.turns)
+        while len(self.history.turns) > 1 and self._fullness() > AFTER_SUMMARISING:
+            self.history.summarise_oldest(self._share(SUMMARY_SHARE))
+            self.forget_announcements()
+        if summarised := before - len(self.history.turns):
+            self.run.notice(f"To make room, old turns were summarised: {summarised}.")
+        while self.turn.results and self._fullness() > 1:
+            message = self.turn.messages[self.turn.results.pop(0)]
+            if estimate(message["content"]) > SMALLEST_SHELVED:
+                pointer = self.history.shelf.pointer(self._shelve(message["content"]))
+                message["content"] = f"{shorten(message['content'], 100)}\n{pointer}"
+                self.forget_announcements()
+                self.run.notice(
+                    "To make room, a result was set aside. The model can still read it."
+                )
+        if self._fullness() > 1:
+            raise GaveUp(
+                f"The question and its steps do not fit a context of {self.window.tokens:,} tokens "
+                f"and {self.window.characters:,} characters. Ask for less at once, or if the model "
+                "has more, raise --context-tokens or --max-context."
+            )
+
+    def forget_announcements(self) -> None:
+        """Messages were cut, and with them any word of a tool that they held."""
+
+    def _shelve(self, text: str) -> str:
+        return self.history.shelf.keep(text, self._share(PAGE_SHARE))
+
+    def _fullness(self) -> float:
+        return self.window.fullness(_prompt(self.request()))
+
+    def _share(self, share: float) -> int:
+        return int(self.window.room * share)
+
+
+def _prompt(request: dict[str, Any]) -> list[Any]:
+    return [request["messages"], request.get("tools")]

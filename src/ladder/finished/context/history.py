@@ -1,0 +1,82 @@
+"""A conversation: recent turns in full, older ones in summary. `--save` writes just this."""
+
+import json
+from pathlib import Path
+from typing import Any, Literal
+
+from pydantic import BaseModel, ValidationError
+
+from ladder.errors import UsageError
+from ladder.finished.context.relevance import ranked
+from ladder.finished.context.shelf import Shelf
+from ladder.finished.context.window import estimate
+from ladder.text import read_text, shorten, write_text
+
+MOST_SUMMARIES = 1000
+RECALLED = 2
+
+
+class Turn(BaseModel):
+    question: str
+    messages: list[dict[str, Any]] = []
+    results: list[int] = []  # The positions of the messages that hold a result.
+    last_shelved: int = 0  # The shelf's count when the turn ended.
+    calls: list[str] = []
+    ending: str = "(interrupted)"
+
+    def summary(self) -> str:
+        """By code and not by the model, so that it costs no time and invents nothing."""
+        calls = f" You called: {shorten(', '.join(self.calls), 200)}." if self.calls else ""
+        line = f"User: {shorten(self.question, 400)}{calls} You: {shorten(self.ending, 400)}"
+        return " ".join(line.split())
+
+
+class History(BaseModel):
+    format: Literal[1] = 1
+    protocol: str = ""  # The turns' messages are in its wording.
+    summaries: list[str] = []
+    shown: int = 0  # How many of the latest summaries are in the prompt.
+    turns: list[Turn] = []
+    shelf: Shelf = Shelf()
+
+    def messages(self) -> list[dict[str, Any]]:
+        messages = [message for turn in self.turns for message in turn.messages]
+        if self.shown and messages:
+            lines = ["Earlier in this conversation, in short:", *self.summaries[-self.shown :]]
+            messages[0] = {
+                "role": "user",
+                "content": "\n".join([*lines, "", messages[0]["content"]]),
+            }
+        return messages
+
+    def summarise_oldest(self, tokens: int) -> None:
+        """Replace a turn by its summary. The summaries in the prompt get `tokens` in all."""
+        turn = self.turns.pop(0)
+        self.shelf.discard_up_to(turn.last_shelved)
+        self.summaries = [*self.summaries, turn.summary()][-MOST_SUMMARIES:]
+        self.shown = min(self.shown + 1, len(self.summaries))
+        while self.shown and estimate("\n".join(self.summaries[-self.shown :])) > tokens:
+            self.shown -= 1
+
+    def recall(self, question: str) -> list[str]:
+        """The summaries that have left the prompt, but bear on this question."""
+        hidden = self.summaries[: len(self.summaries) - self.shown][::-1]  # In a tie, the latest.
+        return [hidden[at] for at in sorted(ranked(question, hidden)[:RECALLED], reverse=True)]
+
+    def save(self, path: Path) -> None:
+        try:
+            write_text(path, json.dumps(self.model_dump(), indent=1) + "\n", private=True)
+        except OSError as error:
+            raise UsageError(f"Cannot write {path}: {error.strerror}. Choose another.") from error
+
+    @classmethod
+    def read(cls, path: Path) -> "History":
+        try:
+            stored = json.loads(read_text(path))
+            if stored["format"] > 1:
+                raise UsageError(f"{path} is from a later agent-ladder. Upgrade this one.")
+            return cls.model_validate({"turns": None} | stored)  # Our other files have no turns.
+        except (ValueError, TypeError, KeyError, ValidationError) as error:
+            raise UsageError(
+                f"{path} is damaged, or is not a conversation. Name one that --save wrote."
+            ) from error

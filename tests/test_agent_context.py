@@ -1,0 +1,159 @@
+"""Many tools, large results and long chats, on scripted models and servers."""
+
+import io
+import json
+import sys
+
+import pytest
+from agent_support import calls, run_agent, served, tool
+from support import ROOT, call, completion, error
+
+from ladder.errors import ToolFailure, UsageError
+from ladder.finished.context.history import History
+from ladder.finished.context.shelf import Shelf
+from ladder.finished.context.window import estimate
+
+ABOUT = "Report on this part of the depot, with every figure that the clerks have entered. " * 5
+MANY = [tool(f"report_{n}", f"{n} " + "crate " * 1080, description=ABOUT) for n in range(44)]
+MANY += [tool("weigh_truck", "12 tonnes", description="Give a lorry's mass.")]
+LONG = "".join(f"Rule {n}: keep aisle {n} swept and dry.\n" for n in range(400))
+LONG = LONG.replace("keep aisle 333 swept", "the boiler code is 4417, keep it secret")
+
+
+def offered(request):
+    return [entry["function"]["name"] for entry in request["tools"]]
+
+
+def typed(monkeypatch, *lines):
+    monkeypatch.setattr(sys, "stdin", io.StringIO("\n".join(lines)))
+
+
+def test_the_tools_that_matter_are_offered_and_the_rest_can_be_found(model):
+    server = served(*MANY)
+    model.says("No need.")
+    run_agent(server, "Weigh the truck.")
+    assert "weigh_truck" in offered(model.requests[0]) and len(offered(model.requests[0])) < 15
+    model.says(calls("find_tools", query="lorry mass"), calls("weigh_truck"), "Heavy.")
+    assert run_agent(server, "How heavy?")["calls"][-1]["result"] == "12 tonnes"
+    assert offered(model.requests[1]) == [*offered(model.requests[0]), "weigh_truck"]
+
+
+def test_a_text_protocol_announces_a_found_tool_and_leaves_its_prompt_alone(model):
+    model.says(call("find_tools", query="weigh_truck"), '{"answer": "x"}')
+    run_agent(served(*MANY), "How heavy?", protocol="json")
+    before, after = (request["messages"] for request in model.requests)
+    assert after[:2] == before and "lorry" not in json.dumps(before)
+    assert "lorry" in after[-1]["content"]
+
+
+def test_a_large_result_is_kept_out_and_can_be_searched(model):
+    model.says(calls("read"), calls("read_result", result="r1", search="boiler"), "4417.")
+    report = run_agent(served(tool("read", LONG)))
+    preview, found = (request["messages"][-1]["content"] for request in model.requests[1:])
+    assert report["calls"][0]["result"] == LONG and "sees a part" in report["notices"]
+    assert len(preview) < 4000 and "4417" not in preview and "4417" in found
+
+
+def test_the_part_that_bears_on_the_question_is_shown_at_once(model):
+    model.says(calls("read"), "4417.")
+    run_agent(served(tool("read", LONG)), "What is the boiler code?")
+    assert "4417" in model.last_told()
+
+
+@pytest.mark.parametrize(
+    "text", [LONG, "x" * 9000, "倉庫" * 3000, " " * 20_000, json.dumps([LONG])]
+)
+def test_pages_are_small_and_lose_nothing(text):
+    shelf = Shelf()
+    pages = shelf.results[shelf.keep(text, 500)].pages()
+    assert "".join(pages) == text and max(map(estimate, pages)) <= 510
+    with pytest.raises(ToolFailure, match=f"only {len(pages)} pages"):
+        shelf.read("r1", page=len(pages) + 1)
+
+
+def test_a_turn_of_many_results_sets_the_oldest_aside(model):
+    model.says(*(calls("read", bay=n) for n in range(11)), "Done.")
+    report = run_agent(served(tool("read", LONG[:3500])))
+    assert report["answer"] == "Done." and "set aside" in report["notices"]
+    assert "kept as r1" in model.requests[-1]["messages"][3]["content"]
+
+
+@pytest.mark.parametrize("protocol", ["native", "guided", "react"])
+def test_a_long_chat_goes_on_with_a_stable_prefix_and_remembers(model, monkeypatch, protocol):
+    replies = {
+        "native": [calls("report_3"), "Fine."],
+        "guided": [call("report_3"), '{"answer": "Fine."}'],
+        "react": ["Action: report_3\nAction Input: {}", "Final Answer: Fine."],
+    }[protocol]
+    model.says(*replies * 62)
+    questions = (f"Give report {n % 3} for week {n}." for n in range(60))
+    typed(monkeypatch, *questions, "Which locker is mine?")
+    report = run_agent(served(*MANY), "My locker is 7781.", chat=True, protocol=protocol)
+    endings = [event.text for event in report["run"].events if event.kind == "ended"]
+    assert endings == ["Fine."] * 62 and "summarised" in report["notices"]
+    sent = [request["messages"] for request in model.requests]
+    assert max(len(json.dumps([r["messages"], r.get("tools")])) for r in model.requests) < 28_100
+    changes = sum(new[: len(old)] != old for old, new in zip(sent, sent[1:], strict=False))
+    assert changes == report["notices"].count("summarised") < 62
+    assert "7781" not in json.dumps(sent[-3]) and "7781" in json.dumps(sent[-1])
+
+
+def test_a_server_with_a_smaller_context_is_believed(model):
+    def small(request):
+        too_long = len(json.dumps(request)) > 4000
+        return error(400, "Too long", code="context_length_exceeded") if too_long else "Fits."
+
+    model.says(small)
+    report = run_agent(served(*MANY))
+    assert report["answer"] == "Fits." and "--context-tokens" in report["notices"]
+
+
+def test_the_servers_own_count_of_tokens_is_heeded(model):
+    model.says(calls("read") | {"usage": {"prompt_tokens": 400}}, "Done.")
+    assert "sees a part" in run_agent(served(tool("read", LONG[:3500])))["notices"]
+
+
+def test_a_question_that_cannot_fit_ends_only_its_own_turn(model, monkeypatch):
+    model.says("Hello.")
+    typed(monkeypatch, "Remember the rope.", "word " * 9000, "Hi.")
+    report = run_agent(served(tool("a")), "", chat=True)
+    labels = [event.label for event in report["run"].events if event.kind == "ended"]
+    assert labels == ["Answer", "Gave up", "Answer"] and "rope" in json.dumps(model.requests[-1])
+
+
+@pytest.mark.parametrize("protocol", ["native", "react"])
+def test_a_conversation_is_saved_and_resumed(model, tmp_path, protocol):
+    server, path = served(tool("read", LONG)), tmp_path / "talk.json"
+    model.says(calls("read"), completion("It is long."))
+    run_agent(server, "Read the rules.", save=path)
+    again = calls("read_result", result="r1", search="boiler")
+    model.says(*([again, "4417"] if protocol == "native" else ["Final Answer: 4417"]))
+    run_agent(server, "And the code?", resume=path, protocol=protocol)
+    assert "It is long." in json.dumps(model.requests[0])
+    assert protocol != "native" or "4417" in model.last_told()
+    assert History.read(path).turns[-1].ending == "4417"
+    with pytest.raises(UsageError, match="exists"):
+        run_agent(server, save=path)
+
+
+def test_format_1_opens(model, tmp_path):
+    stored = (ROOT / "tests/data/conversation-format-1.json").read_bytes()
+    (path := tmp_path / "talk.json").write_bytes(stored)
+    model.says(calls("read_result", result="r1", search="gate"), "Done.")
+    run_agent(served(tool("read")), resume=path)
+    assert "locker is 7781" in json.dumps(model.requests[0]) and "19:40" in model.last_told()
+
+
+@pytest.mark.parametrize(
+    ("text", "cause"),
+    [
+        ("", "damaged"),
+        ("[]", "damaged"),
+        ('{"format": 1}', "not a conv"),
+        ('{"format": 2}', "later"),
+    ],
+)
+def test_a_file_that_is_no_conversation(tmp_path, text, cause):
+    (path := tmp_path / "talk.json").write_text(text)
+    with pytest.raises(UsageError, match=cause):
+        History.read(path)

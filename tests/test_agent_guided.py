@@ -1,0 +1,113 @@
+"""How the guided protocol steers, on scripted replies: what the next request's schema allows."""
+
+import json
+
+import pytest
+from support import call
+
+from ladder.cli.agent import usual_protocol
+from ladder.errors import ToolFailure
+from ladder.finished.agent.guided import GuidedProtocol
+from ladder.finished.agent.loop import solve
+from ladder.finished.calls.tool import Tool, object_schema
+from ladder.model.access import open_model
+from ladder.run import Run
+
+DONE = '{"answer": "Done."}'
+
+
+def lookup(name, argument, table, kind="string"):
+    def function(**given):
+        if given[argument] not in table:
+            raise ToolFailure("Not found.")
+        return table[given[argument]]
+
+    return Tool(name, "", object_schema(**{argument: {"type": kind}}), function, read_only=True)
+
+
+TOOLS = [
+    lookup("search_boats", "text", {"Heron": [{"id": "B-4"}], "boat Heron": []}),
+    lookup("get_boat", "boat_id", {"B-4": {"harbour": "H-2"}}),
+    lookup("get_harbour", "harbour_id", {"H-2": {"town": "Oban"}}),
+    lookup("tide", "hour", {6: "low"}, kind="integer"),
+]
+
+
+def ask(question):
+    run = Run(open_model("agent", question))
+    outcome = solve(GuidedProtocol(run, TOOLS), question, polling=True)
+    return outcome, [made["tool"] for made in run.calls]
+
+
+def allowed(request):
+    """Each tool that the reply may call, with its arguments' schemas; and each way to end."""
+    moves = [m["properties"] for m in request["response_format"]["json_schema"]["schema"]["anyOf"]]
+    tools = {m["tool"]["const"]: m["arguments"]["properties"] for m in moves if "tool" in m}
+    return tools | {list(m)[-1]: None for m in moves if "tool" not in m}
+
+
+def test_a_chain_of_lookups_keeps_its_prefix(model):
+    steps = call("search_boats", text="Heron"), call("get_boat", boat_id="B-4")
+    model.says(*steps, call("get_harbour", harbour_id="H-2"), '{"answer": "Oban"}')
+    outcome, made = ask("Where is Heron?")
+    assert outcome.answer == "Oban" and made == ["search_boats", "get_boat", "get_harbour"]
+    sent = [request["messages"] for request in model.requests]
+    assert all(new[: len(old)] == old for old, new in zip(sent, sent[1:], strict=False))
+    assert "Not yet looked up: get_harbour" in sent[2][-1]["content"]
+
+
+def test_a_made_up_id_is_dropped_unseen_and_a_search_is_due(model):
+    model.says(call("get_boat", boat_id="B-999"), call("search_boats", text="Heron"), DONE)
+    assert ask("Where is Heron?")[1] == ["search_boats"]
+    assert "B-999" not in json.dumps(model.requests)
+    assert {"get_boat", "answer"}.isdisjoint(allowed(model.requests[1]))
+
+
+def test_a_doubt_is_raised_only_once(model):
+    model.says(*[call("get_boat", boat_id="B-4")] * 2, DONE)
+    assert ask("Where is the fourth?")[1] == ["get_boat"]
+
+
+def test_an_id_of_the_wrong_kind_leads_to_the_tool_that_takes_it(model):
+    wrong, right = call("get_boat", boat_id="H-2"), call("get_harbour", harbour_id="H-2")
+    model.says(call("get_boat", boat_id="B-4"), wrong, right, DONE)
+    assert ask("Where is B-4?")[1] == ["get_boat", "get_harbour"]
+    assert allowed(model.requests[2]) == {"get_harbour": {"harbour_id": {"enum": ["H-2"]}}}
+
+
+def test_an_answer_that_stops_a_lookup_short_is_sent_on(model):
+    last = call("get_harbour", harbour_id="H-2")
+    model.says(call("get_boat", boat_id="B-4"), '{"answer": "H-2"}', last, '{"answer": "Oban"}')
+    assert ask("In which town is the harbour of B-4?")[0].answer == "Oban"
+
+
+def test_an_empty_search_is_shortened(model):
+    model.says(call("search_boats", text="boat Heron"), call("search_boats", text="Heron"), DONE)
+    ask("Where is it?")
+    assert allowed(model.requests[1])["search_boats"] == {"text": {"enum": ["boat", "Heron"]}}
+
+
+def test_a_failing_call_is_not_run_again(model):
+    model.says(call("get_boat", boat_id="B-7"))
+    outcome, made = ask("Where is B-7?")
+    assert (outcome.status, made) == ("gave_up", ["get_boat"])
+    assert "get_boat" not in allowed(model.requests[1])
+
+
+def test_a_number_that_nobody_gave_becomes_a_question(model):
+    model.says(call("tide", hour=6), '{"ask": "At what hour?"}')
+    outcome, made = ask("How is the tide?")
+    assert (outcome.status, outcome.answer, made) == ("declined", "At what hour?", [])
+    model.says(call("tide", hour=6), DONE)
+    assert ask("How is the tide at six?")[1] == ["tide"]
+
+
+def test_waiting_repeats_the_last_call(model):
+    model.says(call("tide", hour=6), '{"wait": true}', DONE)
+    assert ask("Tell me when the tide at 6 turns.")[1] == ["tide", "tide"]
+
+
+@pytest.mark.parametrize(("name", "protocol"), [("smollm3-3b", "guided"), ("qwen3", "native")])
+def test_the_usual_protocol(model, monkeypatch, name, protocol):
+    monkeypatch.setenv("OPENAI_MODEL", name)
+    assert usual_protocol(Run(open_model("agent", "Hi."))) == protocol
