@@ -76,6 +76,9 @@ def test_each_programs_layout(tmp_path, wrap):
     [
         ('{"mcpServers": ', "not valid JSON"),
         (r'{"mcpServers": {"a": {"command": "C:\Users\x"}}}', "Windows path"),
+        ('{ /* a\nb */\n"mcpServers" {}}', "line 3"),
+        ('{"servers": {"a": {"command": "${input:my tool}"}}}', "LADDER_INPUT_MY_TOOL"),
+        ('{"servers": {"a": {"command": "${env:NoSuch(x86)}"}}}', "not set"),
         ('{"tools": {}}', "mcpServers"),
         ("[]", "mcpServers"),
         ('{"mcpServers": {"a": {}}}', "server a needs"),
@@ -90,3 +93,13 @@ def test_a_bad_config_file(tmp_path, text, cause):
     (tmp_path / "c.json").write_text(text)
     with pytest.raises(UsageError, match=cause):
         read_config(tmp_path / "c.json", print)
+
+
+def test_a_repeated_key_half_an_emoji_and_a_variable_in_a_default(tmp_path, monkeypatch):
+    monkeypatch.setenv("DEPOT", "north")
+    (path := tmp_path / "c.json").write_text(
+        r"""{"history": "\ud83d", "mcpServers": {"a": {"command": "old", "command": "x",
+        "args": ["${NO_SUCH_VARIABLE:-${DEPOT}}/b", "${f%.*}", "[1,]", /* last */ ]}}}"""
+    )
+    found = read_config(path)["a"]
+    assert (found.command, found.args) == ("x", ["north/b", "${f%.*}", "[1,]"])

@@ -94,6 +94,8 @@ def test_a_long_chat_goes_on_with_a_stable_prefix_and_remembers(model, monkeypat
     sent = [request["messages"] for request in model.requests]
     assert max(len(json.dumps([r["messages"], r.get("tools")])) for r in model.requests) < 28_100
     changes = sum(new[: len(old)] != old for old, new in zip(sent, sent[1:], strict=False))
+    if protocol == "guided":  # Its tools are described in messages, which summaries replace.
+        assert all(" ".join(ABOUT.split()) in json.dumps(messages) for messages in sent[1:])
     assert changes == report["notices"].count("summarised") < 62
     assert "7781" not in json.dumps(sent[-3]) and "7781" in json.dumps(sent[-1])
 
@@ -150,6 +152,7 @@ def test_format_1_opens(model, tmp_path):
         ("", "damaged"),
         ("[]", "damaged"),
         ('{"format": 1}', "not a conv"),
+        ('{"format": 1, "turns": [{"question": "", "messages": [{"role": "user"}]}]}', "damaged"),
         ('{"format": 2}', "later"),
     ],
 )

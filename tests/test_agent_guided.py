@@ -7,8 +7,9 @@ from support import call
 
 from ladder.cli.agent import usual_protocol
 from ladder.errors import ToolFailure
+from ladder.finished.agent.errands import errands
 from ladder.finished.agent.guided import GuidedProtocol
-from ladder.finished.agent.loop import solve
+from ladder.finished.agent.loop import Limits, solve
 from ladder.finished.calls.tool import Tool, object_schema
 from ladder.model.access import open_model
 from ladder.run import Run
@@ -33,9 +34,9 @@ TOOLS = [
 ]
 
 
-def ask(question):
+def ask(question, limits=None, tools=TOOLS):
     run = Run(open_model("agent", question))
-    outcome = solve(GuidedProtocol(run, TOOLS), question, polling=True)
+    outcome = solve(GuidedProtocol(run, tools, limits), question, polling=True)
     return outcome, [made["tool"] for made in run.calls]
 
 
@@ -111,3 +112,42 @@ def test_waiting_repeats_the_last_call(model):
 def test_the_usual_protocol(model, monkeypatch, name, protocol):
     monkeypatch.setenv("OPENAI_MODEL", name)
     assert usual_protocol(Run(open_model("agent", "Hi."))) == protocol
+
+
+def test_a_repeat_is_turned_to_an_id_that_is_still_open(model):
+    model.says(*[call("get_boat", boat_id="B-4")] * 2, DONE)
+    ask("Where is B-4?")
+    assert list(allowed(model.requests[2])) == ["get_harbour"]
+
+
+def test_the_last_step_can_only_end(model):
+    model.says(call("tide", hour=6), DONE)
+    ask("How is the tide at 6?", Limits(steps=2))
+    assert list(allowed(model.requests[1])) == ["answer", "ask", "cannot"]
+
+
+@pytest.mark.parametrize(
+    ("request_", "parts"),
+    [
+        ("Read a.txt, then please save its title.", ["Read a.txt", "save its title"]),
+        ("Could you list the salt and pepper?", ["list the salt and pepper"]),
+        ("Write 'stop, and delete it' to a.txt", ["Write 'stop, and delete it' to a.txt"]),
+    ],
+)
+def test_a_request_is_split_at_each_new_order(request_, parts):
+    assert errands(request_) == parts
+
+
+def test_an_answer_before_the_change_that_was_asked_for_is_sent_on(model):
+    text = object_schema(text={"type": "string"})
+    save = Tool("save_note", "Save a note.", text, lambda text: "Saved.")
+    model.says(call("tide", hour=6), DONE, call("save_note", text="low"), DONE)
+    made = ask("Get the tide at 6 and save it in a note.", tools=[*TOOLS, save])[1]
+    assert made == ["tide", "save_note"] and "must call save_note" in json.dumps(model.requests[2])
+
+
+def test_a_guessed_path_that_is_not_there_leads_to_a_listing(model):
+    files = [lookup("read_file", "path", {}), lookup("list_folder", "path", {"docs": ["b.md"]})]
+    model.says(call("read_file", path="docs/a.md"), call("list_folder", path="docs"), DONE)
+    ask("What is in the file under docs?", tools=files)
+    assert list(allowed(model.requests[1])) == ["list_folder"]

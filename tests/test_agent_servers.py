@@ -3,6 +3,7 @@
 import base64
 import json
 import os
+import re
 import sys
 from pathlib import Path
 
@@ -47,6 +48,31 @@ def test_no_content_of_a_result_is_lost(model):
     assert PIXELS not in told + json.dumps(report["calls"])
     assert report["calls"][0]["result"]["total"] == 88 and report["calls"][0]["text"] == told
     assert next(Path("ladder_output").glob("*.png")).read_bytes() == b"\x89PNG scripted"
+
+
+@pytest.mark.parametrize(
+    ("given", "told"),
+    [
+        ({"content": [{"type": "video", "url": "d://v"}, text("Kept.")]}, "d://v.*\nKept."),
+        ({"content": [{"type": "image", "data": PIXELS}]}, "13 bytes, saved"),
+        ({"content": [IMAGE | {"data": PIXELS.rstrip("=")}]}, "13 bytes, saved"),
+        ({"content": [IMAGE | {"data": f"data:image/png;base64,{PIXELS}"}]}, "13 bytes, saved"),
+        ({"content": "Kept."}, "Kept."),
+        ({"structuredContent": {"total": 88}}, "88"),
+        ({"toolResult": {"total": 88}}, "88"),
+        ({"content": [text("")], "structuredContent": {"content": ""}}, "returned nothing"),
+        ({"content": [text("at line 1\n" * 300 + "Disk full.")], "isError": True}, "Disk full."),
+    ],
+)
+def test_a_result_with_a_slip_reaches_the_model(model, given, told):
+    model.says(calls("fetch"), "Done.")
+    run_agent(served(tool("fetch", given)))
+    assert re.search(told, model.last_told())
+
+
+def test_a_misspelt_allow_is_named(model):
+    model.says("Done.")
+    assert "--allow names fech" in run_agent(served(tool("fetch")), allow=["fech"])["notices"]
 
 
 def test_what_the_blocks_only_repeat_is_shown_once():

@@ -118,6 +118,5 @@ def test_a_union_is_converted_by_the_form_that_its_tag_names():
 
 def test_a_remote_reference_is_never_fetched(model):
     schema = {"type": "object", "properties": {"a": {"$ref": f"{model.url}/schema.json"}}}
-    with pytest.raises(BadReply, match="schema is broken"):
-        check_arguments({"a": 1}, schema)
+    assert check_arguments({"a": 1}, schema) == {"a": 1}  # The server judges it.
     assert model.requests == []

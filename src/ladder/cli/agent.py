@@ -74,6 +74,8 @@ def answer(
         if not tools() and not (chat and library.prompts()):
             raise UsageError("The servers offer no tools. Check --server and --config.")
         run.show("Discovered", ", ".join(tool.name for tool in tools()))
+        for name in sorted(set(allow) - {tool.name for tool in tools()}):
+            run.notice(f"--allow names {name}, but no server has a tool of that name now.")
         talk = PROTOCOLS[protocol](run, tools(), limits)
         if isinstance(talk, PlanProtocol) and {tool.name for tool in tools()} >= MATH_TOOLS:
             talk.examples = math_examples()

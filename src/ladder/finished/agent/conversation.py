@@ -130,6 +130,9 @@ class Conversation(Protocol):
         )
         return self.history.shelf.preview(self._shelve(text), question)
 
+    def tool_failed(self, cause: str) -> None:
+        self.tell(f"Error: The tool failed: {self.fitted(cause, self.turn.question)}")
+
     def object(self, cause: str) -> None:
         self.tell(f"Error: {shorten(cause, LONGEST_ERROR)}")
 
@@ -147,6 +150,8 @@ class Conversation(Protocol):
         """Make room, and ask. If the server says that its window is smaller, believe it."""
         while True:
             self._make_room()
+            if self.announce():  # That takes room too.
+                continue
             request = self.request()
             try:
                 response: ChatCompletion = self.ask(**request)
@@ -170,7 +175,7 @@ class Conversation(Protocol):
         before = len(self.history.turns)
         while len(self.history.turns) > 1 and self._fullness() > AFTER_SUMMARISING:
             self.history.summarise_oldest(self._share(SUMMARY_SHARE))
-            self.forget_announcements()
+            self.relist()
         if summarised := before - len(self.history.turns):
             self.run.notice(f"To make room, old turns were summarised: {summarised}.")
         while self.turn.results and self._fullness() > 1:
@@ -178,7 +183,7 @@ class Conversation(Protocol):
             if estimate(message["content"]) > SMALLEST_SHELVED:
                 pointer = self.history.shelf.pointer(self._shelve(message["content"]))
                 message["content"] = f"{shorten(message['content'], 100)}\n{pointer}"
-                self.forget_announcements()
+                self.relist()
                 self.run.notice(
                     "To make room, a result was set aside. The model can still read it."
                 )
@@ -189,8 +194,12 @@ class Conversation(Protocol):
                 "has more, raise --context-tokens or --max-context."
             )
 
-    def forget_announcements(self) -> None:
-        """Messages were cut, and with them any word of a tool that they held."""
+    def announce(self) -> bool:
+        """Describe any offered tool that the messages do not. Was there one?"""
+        return False
+
+    def relist(self) -> None:
+        """Messages were cut and the cache is lost, so the system prompt may change too."""
 
     def _shelve(self, text: str) -> str:
         return self.history.shelf.keep(text, self._share(PAGE_SHARE))

@@ -12,6 +12,7 @@ from typing import Any
 from pydantic_core import from_json
 
 from ladder.errors import BadReply
+from ladder.finished.agent.errands import LIKELY, errands
 from ladder.finished.agent.guided_examples import EXAMPLES, OPENING, REQUEST, after_result
 from ladder.finished.agent.ids import Ledger
 from ladder.finished.agent.loop import Limits
@@ -21,7 +22,7 @@ from ladder.finished.agent.stepwise import TextProtocol
 from ladder.finished.calls.arguments import find_tool
 from ladder.finished.calls.schemas import describe, in_brief
 from ladder.finished.calls.tool import Call, Tool, object_schema, plain
-from ladder.finished.context.menu import FIND
+from ladder.finished.context.menu import FIND, matching
 from ladder.finished.context.window import estimate
 from ladder.finished.replies.json_calls import find_json, read_call
 from ladder.finished.replies.reading import Answer, Decline, Reading
@@ -55,13 +56,22 @@ class GuidedProtocol(TextProtocol):
         super().begin(question)
         self.steering = Steering(question, self.steering.ledger)
         self.steering.ledger.note(question, self.usable)
+        if self.menu.partial and len(parts := errands(question)) > 1:
+            for part in parts:
+                self.menu.offer([tool.name for tool in matching(part, self.tools)[:LIKELY]])
+            self.steering.hint = f"the first thing to do: {parts[0]}"
+
+    def propose(self) -> Reading:
+        if self.turn.calls and self.steering.replies + 1 == self.limits.steps:
+            self.steering.conclude()  # The last step: the results may already hold the answer.
+        return super().propose()
 
     def describe(self, tools: Sequence[Tool]) -> str:
         return describe(tools)
 
-    def forget_announcements(self) -> None:
+    def relist(self) -> None:
         """The tools come with the question, as in the examples, and none in the system prompt."""
-        self.listed, self.announced = [], []
+        self.listed = []
 
     @property
     def catalogue(self) -> str:
@@ -100,14 +110,15 @@ class GuidedProtocol(TextProtocol):
         ]
         if not (moves and steering.must_look):
             moves += [object_schema(**notes, **{end: TEXT}) for end in ("answer", "ask", "cannot")]
-            moves += [object_schema(**notes, wait={"const": True})] if steering.tried else []
+            if steering.tried and not steering.only:
+                moves.append(object_schema(**notes, wait={"const": True}))
         step = {"name": "step", "schema": {"anyOf": moves}}
         return {"response_format": {"type": "json_schema", "json_schema": step}}
 
     def read(self, text: str) -> Reading:
         self.steering.replied()
         try:
-            return self._move({k: v for k, v in find_json(text)[0].items() if k not in NOTES})
+            return self._move({k: v for k, v in _written(text).items() if k not in NOTES})
         except WrongTurn:
             self.dropping = True
             raise
@@ -143,7 +154,7 @@ class GuidedProtocol(TextProtocol):
         self.turn.messages[-1]["content"] += after_result(leads, shorten(self.turn.question, 400))
 
     def tool_failed(self, cause: str) -> None:
-        self.steering.failed(self._running)
+        self.steering.failed(self._running, cause, self.within_reach)
         super().tool_failed(cause)
 
     def object(self, cause: str) -> None:
@@ -159,7 +170,7 @@ class GuidedProtocol(TextProtocol):
 
     def remembered(self, text: str, call: Call | None) -> str:
         with suppress(BadReply):
-            return as_text(find_json(text)[0])
+            return as_text(_written(text))
         return "(an unusable reply)"
 
     def closing_words(self, text: str) -> str:
@@ -169,3 +180,9 @@ class GuidedProtocol(TextProtocol):
         with suppress(ValueError, LookupError, TypeError):
             return str(from_json(text, allow_partial="trailing-strings")["answer"])
         return ""
+
+
+def _written(text: str) -> dict[str, Any]:
+    """The reply's object. An answer beside a call came before the result, so it is made up."""
+    move = find_json(text)[0]
+    return {key: value for key, value in move.items() if key != "answer" or "tool" not in move}

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Sequence
+from itertools import count
 from typing import Any
 
 from ladder.errors import BadReply
@@ -13,7 +14,7 @@ from ladder.finished.calls.tool import Call, Tool
 from ladder.finished.context.window import estimate
 from ladder.finished.replies.json_calls import read_arguments
 from ladder.finished.replies.reading import Answer, Decline, Reading, require_finished, text_of
-from ladder.finished.replies.stray_calls import stray_calls
+from ladder.finished.replies.stray_calls import before_any_result, stray_calls
 from ladder.run import Outcome, Run
 from ladder.text import as_text
 
@@ -32,7 +33,6 @@ class NativeProtocol(Conversation):
     def __init__(self, run: Run, tools: Sequence[Tool], limits: Limits | None = None) -> None:
         super().__init__(run, tools, limits)
         self.waiting: list[dict[str, Any]] = []  # Calls whose ids have not been answered yet.
-        self.ids_made = 0
 
     def tool_size(self, tool: Tool) -> int:
         return estimate(native_tool(tool))
@@ -76,13 +76,16 @@ class NativeProtocol(Conversation):
         response = self.reply()
         require_finished(response)
         message = response.choices[0].message.model_dump(exclude_none=True, warnings=False)
-        if not message.get("tool_calls"):
+        if message.get("tool_calls"):
+            if isinstance(message.get("content"), str):
+                message["content"] = before_any_result(message["content"])
+        else:
             text = text_of(response)
-            if not (calls := stray_calls(text, self.usable)):
+            if not (calls := stray_calls(text, self.usable, self._results())):
                 ending = self._read_words(text)
                 self.say("assistant", text)
                 return ending
-            message = {"role": "assistant", "tool_calls": list(map(self._as_native, calls))}
+            message = {"role": "assistant", "tool_calls": self._as_native(calls)}
         self.turn.messages.append(message)
         self.waiting = list(message["tool_calls"])
         return None
@@ -94,8 +97,18 @@ class NativeProtocol(Conversation):
             return Answer(text)
         return Decline(found[2] or "No tool fits the request.")
 
-    def _as_native(self, call: Call) -> dict[str, Any]:
-        self.ids_made += 1
-        function = {"name": call.tool, "arguments": as_text(call.arguments)}
-        # Mistral wants nine letters or digits.
-        return {"id": f"text{self.ids_made:05}", "type": "function", "function": function}
+    def _results(self) -> str:
+        turns = self.history.turns
+        return "".join(turn.messages[at]["content"] for turn in turns for at in turn.results)
+
+    def _as_native(self, calls: list[Call]) -> list[dict[str, Any]]:
+        used = {message.get("tool_call_id") for message in self.history.messages()}
+        ids = (f"text{number:05}" for number in count(1))  # Mistral wants nine letters or digits.
+        return [
+            {
+                "id": next(new for new in ids if new not in used),
+                "type": "function",
+                "function": {"name": call.tool, "arguments": as_text(call.arguments)},
+            }
+            for call in calls
+        ]

@@ -3,19 +3,24 @@
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass, field
+from pathlib import PurePath
 from typing import NoReturn
 
 from ladder.errors import BadReply
 from ladder.finished.agent import ids
+from ladder.finished.agent.errands import LIKELY, changers, errands
 from ladder.finished.agent.guided_examples import ONLY_A_NAME
-from ladder.finished.calls.schemas import alternatives, loose_arguments
+from ladder.finished.calls.schemas import alternatives, loose_arguments, parameters
 from ladder.finished.calls.tool import Call, Schema, Tool
 from ladder.finished.context.menu import matching
 from ladder.finished.search.terms import terms
 from ladder.text import as_text, shorten
 
 NOTHING_FOUND = re.compile(r'(?:[\s\[\]{},]|"\w+":)*')  # Empty lists, under any keys.
+NO_FILE = re.compile(r"no such file|not found|not exist", re.IGNORECASE)
 OTHER_TRIES = 2  # After an id leads nowhere, before the model may give up.
+SHORTER_SEARCHES = 2
+NO_TOOL = ""
 SEVERAL_TOOLS = 5
 MOST_LEADS = 6
 NAME = re.compile(r"[A-Z]\w+(?: [A-Z]\w+)+")
@@ -42,6 +47,8 @@ class Steering:
     failures: list[Call] = field(default_factory=list)
     seen: set[str] = field(default_factory=set)  # The words of this question's results.
     doubted: set[str] = field(default_factory=set)
+    replies: int = 0
+    changes: int = 0  # Calls that changed something.
     dead_ends: int = 0  # In a row. With any, the choices are narrowed.
     barred: set[str] = field(default_factory=set)  # These sit out until a call gets somewhere.
     only: set[str] = field(default_factory=set)  # If any, the next call is to one of these.
@@ -64,7 +71,9 @@ class Steering:
                 if not untried:
                     continue
                 arguments["properties"][key] = {"enum": untried}
-            elif self.dead_ends and (shorter := self._shorter_searches(tool)) and shorter[1]:
+            elif self.dead_ends and (shorter := self._shorter_searches(tool)):
+                if not shorter[1]:
+                    continue
                 arguments["properties"][shorter[0]] = {"enum": shorter[1]}
             elif tool.name in self.barred:
                 continue
@@ -90,20 +99,22 @@ class Steering:
 
     def _shorter_searches(self, tool: Tool) -> tuple[str, list[str]] | None:
         """After a search of several words found nothing: the names and words in it."""
-        for call in (call for call in self.empty if call.tool == tool.name):
+        empty = [call for call in self.empty if call.tool == tool.name]
+        for call in empty:
             match list(call.arguments.items()):
                 case [(name, str(query))] if " " in query:
                     parts = NAME.findall(query) + [word for word in query.split() if terms(word)]
                     new = (p for p in parts if Call(tool.name, {name: p}) not in self.tried)
-                    return name, list(dict.fromkeys(new))
+                    return name, list(dict.fromkeys(new)) if len(empty) <= SHORTER_SEARCHES else []
         return None
 
     def replied(self) -> None:
+        self.replies += 1
         self.must_look, self.only, self.hint = False, set(), ""
 
     def check_call(self, call: Call, tool: Tool, tools: Sequence[Tool], known: str) -> None:
         if call in self.tried:
-            self._refuse_repeat(call)
+            self._refuse_repeat(call, tools)
         for name, value in call.arguments.items():
             if ids.is_made_up(tool, name, value, known) and self._first_doubt(f"{name} {value}"):
                 self._narrow(call.tool, must_look=self.dead_ends < OTHER_TRIES)
@@ -137,20 +148,27 @@ class Steering:
             if wanted and self._first_doubt(f"an answer without {tool.name}"):
                 self._look_up(str(value), {tool.name})
                 raise WrongTurn(f"the question is about {value}, which has not been looked up")
+        changes = [errand for errand in errands(self.question) if changers(errand, tools)]
+        for errand in changes[self.changes :][:1]:
+            if self._first_doubt(errand):
+                names = " or ".join(tool.name for tool in changers(errand, tools))
+                self.hint = f"to {errand}, so I must call {names}"
+                raise WrongTurn(f"nothing has been done about this: {errand}")
 
     def check_giving_up(self, tools: Sequence[Tool]) -> None:
         """Among several tools, the model overlooks one that would do."""
-        likely = matching(self.question, tools)[:3]
+        likely = matching(self.question, tools)[:LIKELY] or list(filter(_takes_a_query, tools))
         early = not self.tried and not self.doubted and len(tools) >= SEVERAL_TOOLS
         if likely and early and self._first_doubt("giving up"):
             self._narrow(must_look=all(map(ids.only_reads, likely)))
             self.hint = f"tools that may do it: {', '.join(tool.name for tool in likely)}"
-            raise WrongTurn("some tools match the question, and none has been tried")
+            raise WrongTurn("some tools may help, and none has been tried")
 
     def succeeded(self, tool: Tool, text: str, tools: Sequence[Tool]) -> None:
         self.ledger.note(text, tools, tool)
         self.seen.update(ids.WORD.findall(text))
         if not ids.only_reads(tool):
+            self.changes += 1
             del self.tried[:-1]
         if NOTHING_FOUND.fullmatch(text) and ids.only_reads(tool):
             self.empty.append(self.tried[-1])
@@ -158,19 +176,31 @@ class Steering:
         else:
             self.dead_ends, self.barred = 0, set()
 
-    def failed(self, tool: Tool) -> None:
-        self.failures.append(self.tried[-1])
-        if ids.key_of(tool) and ids.only_reads(tool):
+    def failed(self, tool: Tool, cause: str, tools: Sequence[Tool]) -> None:
+        self.failures.append(call := self.tried[-1])
+        path = call.arguments.get("path")
+        listers = {t.name for t in tools if t.server == tool.server and _lists_a_folder(t)}
+        is_guess = isinstance(path, str) and path not in self.question and NO_FILE.search(cause)
+        if is_guess and listers and self._first_doubt(f"the path {path}"):
+            self.must_look, self.only = True, listers
+            self.hint = f"to see which files are in {PurePath(str(path)).parent}"
+        elif ids.key_of(tool) and ids.only_reads(tool):
             self.barred |= {call.tool for call in self.tried}
             self._narrow(must_look=self.dead_ends < OTHER_TRIES)
 
-    def _refuse_repeat(self, call: Call) -> NoReturn:
+    def _refuse_repeat(self, call: Call, tools: Sequence[Tool]) -> NoReturn:
         if call in self.failures and self._first_doubt(f"{call} again"):
             raise BadReply("That very call has failed. Read its error, and change the arguments.")
         self._narrow(call.tool)
-        if call not in self.failures and not self._first_doubt("a repeat"):
-            self.only, self.hint = {""}, "nothing"  # It is going in circles: no tool this time.
+        if call not in self.failures and not self._first_doubt(f"repeating {call}"):
+            self.conclude()  # It is going in circles.
+        elif leads := self._leads(tools):  # It wants more, and does not see where to get it.
+            self.must_look, self.only = True, {tool.name for tool, _ in leads}
         raise WrongTurn(f"{call} is a repeated call")
+
+    def conclude(self) -> None:
+        """The next reply may call no tool."""
+        self.only, self.hint = {NO_TOOL}, "nothing"
 
     def _look_up(self, word: str, tools: set[str]) -> None:
         self._narrow(must_look=True, only=tools)
@@ -198,3 +228,12 @@ class Steering:
 
 def _searches(tool: Tool) -> bool:
     return ids.only_reads(tool) and not ids.key_of(tool)
+
+
+def _lists_a_folder(tool: Tool) -> bool:
+    return ids.only_reads(tool) and "list" in tool.name.lower() and "path" in parameters(tool)
+
+
+def _takes_a_query(tool: Tool) -> bool:
+    required = alternatives(tool.schema, tool.schema)[0].get("required", [])
+    return _searches(tool) and len(required) == 1 and "search" in tool.name.lower()

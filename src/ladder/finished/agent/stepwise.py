@@ -2,6 +2,7 @@
 
 from abc import abstractmethod
 from collections.abc import Sequence
+from contextlib import suppress
 from typing import Any
 
 from ladder.errors import BadReply
@@ -31,7 +32,6 @@ class TextProtocol(Conversation):
     def __init__(self, run: Run, tools: Sequence[Tool], limits: Limits | None = None) -> None:
         super().__init__(run, tools, limits)
         self.listed: list[Tool] | None = None
-        self.announced: list[Tool] = []
 
     def describe(self, tools: Sequence[Tool]) -> str:
         return describe(tools, as_functions=False)
@@ -42,15 +42,16 @@ class TextProtocol(Conversation):
     def tool_size(self, tool: Tool) -> int:
         return estimate(self.describe([tool]))
 
-    def forget_announcements(self) -> None:
-        self.listed, self.announced = self.offered, []
+    def relist(self) -> None:
+        self.listed = self.offered
 
     def request(self) -> dict[str, Any]:
         system = self.prompt.replace("{tools}", self.tool_list(self.listed or []))
         return {"messages": self.messages(system)} | self.options()
 
     def propose(self) -> Reading:
-        self._announce()
+        if self.listed is None:
+            self.relist()
         kept = "(an unusable reply)"
         try:
             text = text_of(self.reply())
@@ -62,14 +63,13 @@ class TextProtocol(Conversation):
         self.say("assistant", self.remembered(text, move) if isinstance(move, Call) else kept)
         return move
 
-    def _announce(self) -> None:
-        if self.listed is None:
-            self.forget_announcements()
-        told = {self.describe([tool]) for tool in [*(self.listed or []), *self.announced]}
+    def announce(self) -> bool:
+        said = (message["content"] for message in self.history.messages())
+        told = "\n".join([self.describe(self.listed or []), *said])
         if new := [tool for tool in self.offered if self.describe([tool]) not in told]:
-            self.announced += new
             last = self.turn.messages[-1]
             last["content"] = f"Tools that you can call:\n{self.describe(new)}\n\n{last['content']}"
+        return bool(new)
 
     @abstractmethod
     def options(self) -> dict[str, Any]: ...
@@ -106,6 +106,9 @@ Reply with JSON only: {"tool": "NAME", "arguments": {...}}"""
         return {"response_format": call_format([*self.offered, *self.endings])}
 
     def read(self, text: str) -> Reading:
+        with suppress(BadReply):  # A result after the call is made up, as is all that follows.
+            find_json(before := OBSERVATION.split(text)[0])
+            text = before
         match find_json(text):
             case [{"answer": value, **rest} | {"final_answer": value, **rest}] if not rest:
                 return Answer(value)

@@ -10,7 +10,7 @@ from typing import Any
 
 import regex
 from jsonschema import Draft202012Validator, ValidationError, validators
-from jsonschema.exceptions import best_match
+from jsonschema.exceptions import UnknownType, best_match
 from referencing import Registry
 from referencing.exceptions import Unresolvable
 
@@ -72,7 +72,9 @@ def check_arguments(arguments: dict[str, Any], schema: Schema) -> dict[str, Any]
     validator = Validator(rules, registry=Registry())
     try:
         error = best_match(validator.iter_errors(converted))
-    except (Unresolvable, RecursionError, re.error) as broken:
+    except (Unresolvable, UnknownType, TypeError, re.error):
+        error = None  # A rule that cannot be understood is left to the server.
+    except RecursionError as broken:
         raise BadReply("This tool's schema is broken, so it cannot be called.") from broken
     if error:
         where = ".".join(map(str, error.absolute_path)) or "the arguments"
@@ -103,6 +105,8 @@ def read_number(text: str) -> int | float | None:
 def _convert(value: Any, schema: Any, root: Schema, path: str) -> Any:
     """Prefer a form that the value already has: "007" stays text if text is allowed."""
     forms = sorted(alternatives(schema, root), key=lambda form: not _is_like(value, form))
+    if isinstance(value, str) and value not in (choices := forms[0].get("enum", [value])):
+        value = next((choice for choice in choices if as_text(choice) == value), value)
     refusals = []
     for form in forms:
         try:
@@ -169,7 +173,7 @@ def _convert_parts(value: Any, form: Schema, root: Schema, path: str) -> Any:
         form.get("additionalProperties", not known) is False and "patternProperties" not in form
     )
     problems = []
-    if closed and (surplus := [key for key in value if key not in known]):
+    if closed and (surplus := [key for key in value if key not in [*known, *required]]):
         problems.append(f"Unknown arguments: {shorten(', '.join(surplus))}.")
     if missing := [key for key in required if key not in value]:
         problems.append(f"Missing arguments: {', '.join(missing)}.")

@@ -44,6 +44,12 @@ def parse_value(text: str) -> Any:
     return _load(tokens)
 
 
+def first_value(text: str) -> tuple[Any, str]:
+    """The JSON value that `text` starts with, and the text after it."""
+    tokens, end = _scan(text, 0)
+    return _load(tokens), text[end:]
+
+
 def _scan(text: str, position: int) -> tuple[list[str], int]:
     """The tokens of one value, rewritten as standard JSON, and where that value ends."""
     tokens: list[str] = []

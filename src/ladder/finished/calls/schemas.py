@@ -7,6 +7,7 @@ from itertools import groupby
 from typing import TYPE_CHECKING, Any
 from urllib.parse import unquote
 
+from ladder.finished.calls.odd_schemas import mended
 from ladder.finished.calls.tool import Schema, Tool, object_schema
 from ladder.text import shorten
 
@@ -47,7 +48,7 @@ def _follow(reference: str, root: Schema) -> Any:
             target = {str(index): item for index, item in enumerate(target)}
         name = part.replace("~1", "/").replace("~0", "~")
         target = target.get(name, {}) if isinstance(target, dict) else {}
-    return target
+    return target if reference.startswith(("#/$defs/", "#/definitions/")) else mended(target)
 
 
 def _merge(*schemas: Any) -> Schema:

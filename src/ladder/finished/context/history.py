@@ -4,7 +4,7 @@ import json
 from pathlib import Path
 from typing import Any, Literal
 
-from pydantic import BaseModel, ValidationError
+from pydantic import BaseModel, ValidationError, field_validator
 
 from ladder.errors import UsageError
 from ladder.finished.context.relevance import ranked
@@ -23,6 +23,15 @@ class Turn(BaseModel):
     last_shelved: int = 0  # The shelf's count when the turn ended.
     calls: list[str] = []
     ending: str = "(interrupted)"
+
+    @field_validator("messages")
+    @classmethod
+    def _whole(cls, messages: list[dict[str, Any]]) -> list[dict[str, Any]]:
+        for message in messages:
+            has_words = isinstance(message.get("content"), str)
+            if "role" not in message or not (has_words or message.get("tool_calls")):
+                raise ValueError("a message lacks its role or its content")
+        return messages
 
     def summary(self) -> str:
         """By code and not by the model, so that it costs no time and invents nothing."""

@@ -7,6 +7,7 @@ from typing import NamedTuple
 from ladder.errors import BadReply
 
 NOTHING = ("", "none", "n/a", "na", "null", "-", "no action", "not needed")
+EVERYDAY_WORDS = ("check", "think", "fallback")
 
 
 class Section(NamedTuple):
@@ -32,10 +33,16 @@ ANY_LABEL = re.compile(r"^[ \t>*_#`-]*+([A-Za-z][A-Za-z_ -]{2,20}?)[ \t*_`]*+:",
 
 
 def sections(text: str, pattern: re.Pattern[str]) -> list[Section]:
-    _, *parts = pattern.split(text)
+    """In an answer, a line such as "Check: the oil" is prose, unless its label is in capitals."""
+    labels: list[re.Match[str]] = []
+    for found in pattern.finditer(text):
+        in_answer = labels and ANSWER.match(labels[-1][0])
+        if not (in_answer and found[1].lower() in EVERYDAY_WORDS and not found[1].isupper()):
+            labels.append(found)
+    ends = [*(found.start() for found in labels[1:]), len(text)]
     return [
-        Section(label.lower().replace("_", " "), body.strip())
-        for label, body in zip(parts[::2], parts[1::2], strict=True)
+        Section(found[1].lower().replace("_", " "), text[found.end() : end].strip())
+        for found, end in zip(labels, ends, strict=False)
     ]
 
 

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from typing import Any
 
 from ladder.errors import BadReply
-from ladder.finished.calls.arguments import check_call, find_tool
+from ladder.finished.calls.arguments import check_call, find_tool, read_number
 from ladder.finished.calls.schemas import alternatives, parameters
 from ladder.finished.calls.tool import Call, Tool
 from ladder.finished.replies.json_calls import SEVERAL
@@ -123,4 +123,8 @@ def _unbracket(body: str) -> str:
         return body
     if "]" not in body:
         raise BadReply(f"The output is truncated: {shorten(body)} is never closed.")
-    return body[1 : body.rindex("]")].strip()
+    first, _, rest = body[1:].partition("]")
+    if read_number(first) is not None and "[" not in rest:
+        return first.strip()  # The rest is a remark.
+    is_wrapped = body.rstrip(".").endswith("]") and ("[" in first or "[" not in rest)
+    return body[1 : body.rindex("]")].strip() if is_wrapped else body  # Not "[FILE] a.txt".

@@ -14,8 +14,11 @@ from ladder.text import shorten
 if TYPE_CHECKING:
     from openai.types.chat import ChatCompletion
 
-REASONING_END = re.compile(r"</(?:think|thinking|reasoning)>", re.IGNORECASE)
-REASONING_START = re.compile(r"<(?:think|thinking|reasoning)>", re.IGNORECASE)
+TAG = "(?:think|thinking|reasoning)>"
+# Within a sentence, a tag is only being talked about.
+NO_MENTION = r"""(?!(?<=[ `"'])</?\w+>(?-i:[`"',.]| [a-z]))"""
+REASONING_END = re.compile(f"{NO_MENTION}</{TAG}", re.IGNORECASE)
+REASONING_START = re.compile(f"{NO_MENTION}<{TAG}", re.IGNORECASE)
 
 
 @dataclass(frozen=True)

@@ -1,6 +1,7 @@
 """Read the server lists of Claude, Cursor and VS Code."""
 
 import io
+import json
 import os
 import re
 import shutil
@@ -13,13 +14,19 @@ from dotenv import dotenv_values
 from mcp import StdioServerParameters
 from pydantic import AliasChoices, BaseModel, Field, ValidationError
 
-from ladder.errors import BadReply, UsageError
-from ladder.finished.calls.json_text import parse_value
+from ladder.errors import UsageError
 from ladder.finished.servers.addresses import HttpServer, Server, own_python, split_command
 from ladder.text import as_text, read_text
 
-STRING_OR_COMMENT = re.compile(r'("(?:[^"\\\n]|\\.)*+")|//[^\n]*+|/\*.*?\*/', re.DOTALL)
-VARIABLE = re.compile(r"\$\{(?:(\w+):(?!-))?([\w./-]+?)(?::-([^}]*))?\}")
+STRING = r'("(?:[^"\\\n]|\\.)*+")'
+COMMENT = r"//[^\n]*+|(?>/\*.*?\*/)"
+NOT_JSON = re.compile(rf"{STRING}|{COMMENT}|,(?=(?:\s|{COMMENT})*+[]}}])", re.DOTALL)
+VARIABLE = re.compile(
+    r"""\$\{ (?:(\w+):(?!-))?  # A kind, such as env or input.
+    ( (?(1) [^{}]+? | [\w./-]+? ) )  # With no kind, only a plain name: the rest is a shell's.
+    (?: :- ((?: \$\{[^{}]*\} | [^}] )*) )? \}""",
+    re.VERBOSE,
+)
 EDITOR_FOLDERS = (".vscode", ".cursor")
 Ask = Callable[[str, bool], str | None]  # The question, and whether its answer is a secret.
 
@@ -61,13 +68,13 @@ def read_config(
 
 
 def _load(path: Path) -> dict[str, Any]:
-    text = STRING_OR_COMMENT.sub(lambda match: match[1] or " ", read_text(path))
+    """Comments and trailing commas become spaces, so that an error's line is still right."""
+    text = NOT_JSON.sub(lambda found: found[1] or re.sub(".", " ", found[0]), read_text(path))
     try:
-        config = parse_value(text)
-    except BadReply as error:
-        cause = str(error).partition(" Send")[0].removeprefix("The output is truncated: ")
-        hint = r" In a Windows path, write \\ or /." if "escape" in cause else ""
-        raise UsageError(f"{path} is not valid JSON: {cause}{hint}") from error
+        config = json.loads(text, strict=False)
+    except (ValueError, RecursionError) as error:
+        hint = r" In a Windows path, write \\ or /." if "escape" in str(error) else ""
+        raise UsageError(f"{path} is not valid JSON: {error}.{hint}") from error
     return config if isinstance(config, dict) else {}
 
 
@@ -166,7 +173,7 @@ class _Place:
         if (kind or name) in editors:
             return str(editors[kind or name])
         if default is not None:
-            return os.environ.get(name) or default
+            return os.environ.get(name) or self.expand(default)
         if name not in os.environ:
             raise UsageError(f"uses the variable {name}, which is not set.")
         return os.environ[name]

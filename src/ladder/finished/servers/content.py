@@ -18,6 +18,7 @@ from ladder.finished.calls.tool import Result
 from ladder.text import as_text, well_formed
 
 FILES = Path("ladder_output")
+NOTHING = "(The tool succeeded, and returned nothing.)"
 Content = types.ContentBlock | types.TextResourceContents | types.BlobResourceContents
 
 
@@ -37,13 +38,13 @@ def read_result(result: types.CallToolResult) -> Result:
         words = [text.partition(": ")[2] if ours else text, as_text(value) if value else ""]
         raise ToolFailure("\n".join(dict.fromkeys(filter(None, words))) or "The tool failed.")
     if value is None:
-        return Result(text, text or "(The tool succeeded, and returned nothing.)")
+        return Result(text, text or NOTHING)
     only = next(iter(value.values())) if isinstance(value, dict) and len(value) == 1 else None
     known = [value, only, *(only if isinstance(only, list) else [])]
     if isinstance(value, dict) and list(value) == ["result"]:
         value = Rounded.described(only, text)
     if only == text or isinstance(value, Rounded):
-        return Result(value, text if isinstance(only, str) else as_text(value))
+        return Result(value, (text or NOTHING) if isinstance(only, str) else as_text(value))
     more = [part for part in texts if part not in known and _parsed(part) not in known]
     return Result(value, "\n".join([as_text(value), *more]))
 
@@ -71,7 +72,8 @@ def _data(block: Content) -> str | None:
 
 def _binary(encoded: str, kind: str) -> str:
     try:
-        data = base64.b64decode(encoded)
+        # Some send a data: URL, the alphabet for URLs, or no padding.
+        data = base64.urlsafe_b64decode(encoded.rpartition(",")[2] + "==")
     except (binascii.Error, ValueError):
         return f"[{kind} that the server encoded wrongly]"
     if kind.startswith("text/") or kind.endswith(("json", "xml")):

@@ -32,7 +32,7 @@ from ladder.errors import ToolFailure, innermost
 from ladder.finished.servers.addresses import Server, server_label
 from ladder.finished.servers.connection import Line, time_limit
 from ladder.finished.servers.login import LOGIN_SECONDS, oauth
-from ladder.text import shorten
+from ladder.finished.servers.slips import mend_slips
 
 T = TypeVar("T")
 CLOSING_SECONDS = 10
@@ -87,7 +87,7 @@ class Link:
         except (MCPError, RuntimeError, ValidationError) as error:
             if self.line.status in (401, 403):
                 raise self.line.failure(error) from error
-            raise ToolFailure(shorten(str(error), 2000)) from error
+            raise ToolFailure(str(error)) from error
 
     def client(self) -> Client:
         try:
@@ -136,6 +136,7 @@ class Link:
                     elicitation_callback=self._on_question if self.host.elicit else None,
                     list_roots_callback=self._on_roots if self.host.roots else None,
                     validate_tool_results=False,  # The tool has run: its result must not be lost.
+                    middleware=[mend_slips],
                     cache=None,
                 )
                 async with anyio.create_task_group() as tasks:
