@@ -4,6 +4,7 @@ import json
 import os
 import re
 import select
+import signal
 import subprocess
 import sys
 from contextlib import contextmanager, suppress
@@ -75,6 +76,10 @@ def terminal(*arguments):
     import fcntl
     import termios
 
+    def log_in():
+        fcntl.ioctl(0, termios.TIOCSCTTY, 0)  # So that Ctrl-C is a signal.
+        signal.signal(signal.SIGHUP, signal.SIG_DFL)  # The tests may run under `nohup`.
+
     ours, theirs = os.openpty()
     process = subprocess.Popen(
         [sys.executable, "-m", "ladder", *map(str, arguments)],
@@ -83,7 +88,7 @@ def terminal(*arguments):
         stderr=theirs,
         env=os.environ | {"TERM": "xterm", "PROMPT_TOOLKIT_NO_CPR": "1", "NO_COLOR": "1"},
         start_new_session=True,
-        preexec_fn=lambda: fcntl.ioctl(0, termios.TIOCSCTTY, 0),  # So that Ctrl-C is a signal.
+        preexec_fn=log_in,
     )
     os.close(theirs)
     try:

@@ -4,7 +4,7 @@ import json
 
 import pytest
 from agent_support import STOCK, calls, roles, run_agent, served, tool
-from support import call, completion, native
+from support import call, completion, ladder, native, result
 
 from ladder.errors import BadReply
 from ladder.finished.agent import loop
@@ -179,6 +179,12 @@ def test_a_tool_with_a_slip_in_its_schema_can_be_called(model, schema):
 
 def test_a_choice_among_numbers_may_come_as_text():
     assert check_arguments({"level": "1"}, object_schema(level={"enum": [1, 2]})) == {"level": 1}
+
+
+def test_a_refused_answer_stands_once_in_the_history(model):
+    model.says("It is 5.", completion(tool_calls=[native("add", '{"a": 2, "b": 3}')]), "5")
+    done = ladder("run", "10", "What is 2 plus 3?", "--protocol", "native", "--no-slide", "--json")
+    assert result(done)["answer"] == 5 and roles(model.requests[-1]) == "suauat"
 
 
 def test_the_history_stays_in_the_order_that_providers_demand(model):

@@ -11,7 +11,10 @@ from support import ROOT, copy_course, ladder, python, result
 
 from ladder.course.catalog import find_lesson
 from ladder.course.notebook import Notebook
+from ladder.course.recorder import run_quietly
+from ladder.model.access import replay_model
 from ladder.model.recordings import Recording
+from ladder.run import Run
 from ladder.text import as_text
 
 RELEASE = ROOT / "tests/release/demos"
@@ -73,6 +76,15 @@ def test_the_released_agents_own_recording_replays(tmp_path):
     flags = ["--server", served(tool("read", "x" * 7000)), "--replay", "--json"]
     done = ladder("agent", "Read bay 2.", *flags, env={"LADDER_COURSE": str(tmp_path)})
     assert result(done)["answer"] == "It is long."
+
+
+def test_a_released_evaluation_in_the_native_protocol_replays():
+    """Such a recording holds no requests. These replies are prose, a bad call, and nothing."""
+    recording = Recording(ROOT / "tests/data/compact-native-recording.jsonl")
+    for question in recording.questions:
+        run = Run(replay_model(recording, question))
+        run_quietly(find_lesson("10"), run, question, {"protocol": "native", "max_steps": 5})
+    assert len(recording.questions) == 3 and recording.used == set(recording.exchanges)
 
 
 def test_a_released_notebook_cell_still_gets_its_run():

@@ -1,6 +1,7 @@
 """Replay what the first release's native protocol recorded. A reply is found by its request."""
 
 from collections.abc import Mapping, Sequence
+from copy import deepcopy
 from dataclasses import replace
 from typing import Any
 
@@ -8,6 +9,8 @@ from ladder.finished.agent.loop import Limits
 from ladder.finished.agent.native import NativeProtocol
 from ladder.finished.calls.schemas import native_tool, strict_arguments
 from ladder.finished.calls.tool import Tool, plain
+from ladder.finished.replies.reading import Answer, Decline
+from ladder.model.recordings import request_key
 from ladder.run import Run
 from ladder.text import as_text, shorten
 
@@ -30,6 +33,21 @@ def replays(run: Run, prompt: str) -> bool:
     )
 
 
+def opening_is_recorded(run: Run, tools: Sequence[Tool]) -> bool:
+    """For a recording that holds each request's hash but not its text, as `ladder eval`'s do."""
+    model = run.access
+    if not model or model.provider or not model.recording:
+        return False
+    messages = [{"role": "system", "content": PROMPT}, {"role": "user", "content": model.question}]
+    request = {"model": run.model, "messages": messages, "temperature": 0, "tools": listed(tools)}
+    return request_key(request) in model.recording.exchanges
+
+
+def listed(tools: Sequence[Tool]) -> list[dict[str, Any]]:
+    served = [tool for tool in tools if tool.server] or tools  # No resource readers.
+    return [native_tool(replace(tool, schema=strict_arguments(tool))) for tool in served]
+
+
 class EarlierNative(NativeProtocol):
     """Asks in that release's words. The replies are read as any others are."""
 
@@ -39,12 +57,21 @@ class EarlierNative(NativeProtocol):
         pass
 
     def request(self) -> dict[str, Any]:
-        served = [tool for tool in self.tools if tool.server] or self.tools  # No resource readers.
-        tools = [native_tool(replace(tool, schema=strict_arguments(tool))) for tool in served]
-        return {"messages": self.messages(self.prompt), "tools": tools}
+        return {"messages": self.messages(self.prompt), "tools": listed(self.tools)}
 
     def reply(self) -> Any:
         return self.ask(**self.request())
+
+    def _read_reply(self) -> Answer | Decline | None:
+        ending = super()._read_reply()
+        self.waiting = deepcopy(self.waiting)  # The history keeps the arguments as written.
+        return ending
+
+    def tell(self, text: str) -> None:
+        if self.waiting:
+            super().tell(text)
+        else:
+            self.say("user", text)
 
     def observe(self, result: Any) -> None:
         self.run.show("Observe", "the result goes back to the model")
@@ -54,5 +81,6 @@ class EarlierNative(NativeProtocol):
 class Native(NativeProtocol):
     def __new__(cls, run: Run, tools: Sequence[Tool], limits: Limits | None = None) -> Any:
         """Today's protocol, unless only the earlier one's replies are recorded."""
-        is_earlier = replays(run, PROMPT) and not replays(run, NativeProtocol.prompt)
+        has_earlier = replays(run, PROMPT) or opening_is_recorded(run, tools)
+        is_earlier = has_earlier and not replays(run, NativeProtocol.prompt)
         return (EarlierNative if is_earlier else NativeProtocol)(run, tools, limits)

@@ -62,9 +62,10 @@ class NativeProtocol(Conversation):
         if self.waiting:
             call = self.waiting.pop(0)
             self.turn.messages.append({"role": "tool", "tool_call_id": call["id"], "content": text})
-        else:
+            return
+        if self.turn.messages[-1]["role"] != "assistant":  # Some providers insist on turns.
             self.say("assistant", "(an unusable reply)")
-            super().tell(text)
+        super().tell(text)
 
     def finish(self, outcome: Outcome | None) -> None:
         while self.waiting:  # The turn ended early, and the API wants every id answered.
