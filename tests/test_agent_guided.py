@@ -1,6 +1,7 @@
 """How the guided protocol steers, on scripted replies: what the next request's schema allows."""
 
 import json
+from dataclasses import replace
 
 import pytest
 from support import call
@@ -151,3 +152,70 @@ def test_a_guessed_path_that_is_not_there_leads_to_a_listing(model):
     model.says(call("read_file", path="docs/a.md"), call("list_folder", path="docs"), DONE)
     ask("What is in the file under docs?", tools=files)
     assert list(allowed(model.requests[1])) == ["list_folder"]
+
+
+def change(name, *outcomes, **arguments):
+    """A tool that gives these results in turn, and fails with any that is an exception."""
+    left = list(outcomes)
+
+    def function(**given):
+        if isinstance(outcome := left.pop(0), Exception):
+            raise outcome
+        return outcome
+
+    return Tool(name, "", object_schema(**arguments), function)
+
+
+def notes(request):
+    move = request["response_format"]["json_schema"]["schema"]["anyOf"][0]["properties"]
+    return " ".join(move[name].get("const", "") for name in move if name in ("need", "have"))
+
+
+def test_a_failed_edit_leads_to_reading_the_file(model):
+    edit = change("edit_file", ToolFailure("No such text."), path={"type": "string"})
+    model.says(call("edit_file", path="a.ini"), call("read_file", path="a.ini"), DONE)
+    ask("Port 90 in a.ini, please.", tools=[edit, lookup("read_file", "path", {"a.ini": "x"})])
+    assert list(allowed(model.requests[1])) == ["read_file"]
+
+
+@pytest.mark.parametrize("place", ["hong kong", "China/Hong_Kong"])
+def test_a_city_given_as_a_time_zone_is_given_its_proper_name(model, place):
+    clock = lookup("clock", "timezone", {"Asia/Hong_Kong": "9:00"})
+    model.says(call("clock", timezone=place), call("clock", timezone="Asia/Hong_Kong"), DONE)
+    ask("How late is it there?", tools=[clock, *TOOLS])
+    assert list(allowed(model.requests[1])) == ["clock"]
+    assert f"Asia/Hong_Kong for {place}" in notes(model.requests[1])
+
+
+def test_a_change_that_fails_may_end_the_question(model):
+    model.says(call("branch"), DONE)
+    ask("A branch, spring.", tools=[change("branch", ToolFailure("spring exists"))])
+    assert "answer" in allowed(model.requests[1]) and len(model.requests) == 2
+
+
+def test_a_failed_lookup_points_to_another_servers_tools(model):
+    read = change("read_file", ToolFailure("That is a folder."), path={"type": "string"})
+    log = replace(lookup("commit_log", "repo", {}), server="git")
+    model.says(call("read_file", path="."), DONE)
+    ask("Which commit came last?", tools=[replace(read, read_only=True, server="files"), log])
+    assert "commit_log" in notes(model.requests[1])
+
+
+def test_a_change_that_failed_is_due_again_once_the_way_is_cleared(model):
+    tools = [change("commit", ToolFailure("Nothing is staged."), "ok"), change("stage", "ok")]
+    model.says(call("commit"), call("stage"), DONE, call("commit"), DONE)
+    assert ask("Commit it.", tools=tools)[1] == ["commit", "stage", "commit"]
+
+
+@pytest.mark.parametrize(
+    ("question", "is_read"),
+    [
+        ("The hour is in notes/sail.txt. How is the tide at 6 then?", True),
+        ("Get the tide at 6 and save it to notes/sail.txt.", False),
+        ("Is the tide at 6 as https://example.invalid/tide.html says?", False),
+    ],
+)
+def test_a_file_that_the_question_opens_with_is_read_first(model, question, is_read):
+    tools = [*TOOLS, lookup("read_file", "path", {"notes/sail.txt": "6"})]
+    model.says(call("tide", hour=6), call("read_file", path="notes/sail.txt"), DONE)
+    assert (ask(question, tools=tools)[1][0] == "read_file") == is_read

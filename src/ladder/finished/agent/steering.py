@@ -3,21 +3,21 @@
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass, field
-from pathlib import PurePath
 from typing import NoReturn
 
 from ladder.errors import BadReply
 from ladder.finished.agent import ids
 from ladder.finished.agent.errands import LIKELY, changers, errands
 from ladder.finished.agent.guided_examples import ONLY_A_NAME
-from ladder.finished.calls.schemas import alternatives, loose_arguments, parameters
+from ladder.finished.agent.recovery import advise, taking_a_path
+from ladder.finished.calls.schemas import alternatives, loose_arguments
 from ladder.finished.calls.tool import Call, Schema, Tool
 from ladder.finished.context.menu import matching
 from ladder.finished.search.terms import terms
 from ladder.text import as_text, shorten
 
 NOTHING_FOUND = re.compile(r'(?:[\s\[\]{},]|"\w+":)*')  # Empty lists, under any keys.
-NO_FILE = re.compile(r"no such file|not found|not exist", re.IGNORECASE)
+FILE = re.compile(r"(?<!\S)[\w~./-]*/(?P<name>[\w-]+\.[a-z]{2,4})\b(?!/)")
 OTHER_TRIES = 2  # After an id leads nowhere, before the model may give up.
 SHORTER_SEARCHES = 2
 NO_TOOL = ""
@@ -49,6 +49,7 @@ class Steering:
     doubted: set[str] = field(default_factory=set)
     replies: int = 0
     changes: int = 0  # Calls that changed something.
+    unfinished: dict[str, int] = field(default_factory=dict)  # `changes` when each change failed.
     dead_ends: int = 0  # In a row. With any, the choices are narrowed.
     barred: set[str] = field(default_factory=set)  # These sit out until a call gets somewhere.
     only: set[str] = field(default_factory=set)  # If any, the next call is to one of these.
@@ -121,6 +122,8 @@ class Steering:
                 if not self.tried and any(map(_searches, tools)):
                     self.hint = ONLY_A_NAME
                 raise WrongTurn(f"neither the user nor a result gave this {name}")
+        if not self.tried and ids.only_reads(tool):
+            self._check_file_is_read(call, tools)
         given = as_text(call.arguments.get(ids.key_of(tool) or ""))
         right = self._lookups_for(given, tools)
         if right and tool.name not in self.ledger.takers[given] and self._first_doubt(str(call)):
@@ -129,6 +132,14 @@ class Steering:
             else:
                 self._look_up(given, right)
             raise WrongTurn(f"{given} is an id of another kind")
+
+    def _check_file_is_read(self, call: Call, tools: Sequence[Tool]) -> None:
+        """Told that a value is in a file, the model makes the value up."""
+        named = FILE.search("".join(errands(self.question)[:1]))
+        readers = taking_a_path("read", tools)
+        if named and readers and named["name"] not in str(call) and self._first_doubt(named[0]):
+            self.must_look, self.only, self.hint = True, readers, f"a file to read: {named[0]}"
+            raise WrongTurn(f"the question is about {named[0]}, which has not been read")
 
     def check_numbers(self, call: Call, tool: Tool) -> None:
         """For a conversation's first call: it cannot need more numbers than the user gave."""
@@ -148,6 +159,10 @@ class Steering:
             if wanted and self._first_doubt(f"an answer without {tool.name}"):
                 self._look_up(str(value), {tool.name})
                 raise WrongTurn(f"the question is about {value}, which has not been looked up")
+        for name, changes_then in self.unfinished.items():
+            if self.changes > changes_then and self._first_doubt(f"an answer without {name}"):
+                self.hint = f"to call {name} again, if the request is not yet done"
+                raise WrongTurn(f"{name} failed, and was not tried after the next change")
         changes = [errand for errand in errands(self.question) if changers(errand, tools)]
         for errand in changes[self.changes :][:1]:
             if self._first_doubt(errand):
@@ -157,7 +172,8 @@ class Steering:
 
     def check_giving_up(self, tools: Sequence[Tool]) -> None:
         """Among several tools, the model overlooks one that would do."""
-        likely = matching(self.question, tools)[:LIKELY] or list(filter(_takes_a_query, tools))
+        matches = matching(self.question, tools)[:LIKELY]
+        likely = matches + [tool for tool in tools if _takes_a_query(tool) and tool not in matches]
         early = not self.tried and not self.doubted and len(tools) >= SEVERAL_TOOLS
         if likely and early and self._first_doubt("giving up"):
             self._narrow(must_look=all(map(ids.only_reads, likely)))
@@ -169,6 +185,7 @@ class Steering:
         self.seen.update(ids.WORD.findall(text))
         if not ids.only_reads(tool):
             self.changes += 1
+            self.unfinished.pop(tool.name, None)
             del self.tried[:-1]
         if NOTHING_FOUND.fullmatch(text) and ids.only_reads(tool):
             self.empty.append(self.tried[-1])
@@ -178,12 +195,11 @@ class Steering:
 
     def failed(self, tool: Tool, cause: str, tools: Sequence[Tool]) -> None:
         self.failures.append(call := self.tried[-1])
-        path = call.arguments.get("path")
-        listers = {t.name for t in tools if t.server == tool.server and _lists_a_folder(t)}
-        is_guess = isinstance(path, str) and path not in self.question and NO_FILE.search(cause)
-        if is_guess and listers and self._first_doubt(f"the path {path}"):
-            self.must_look, self.only = True, listers
-            self.hint = f"to see which files are in {PurePath(str(path)).parent}"
+        if not ids.only_reads(tool):
+            self.unfinished[tool.name] = self.changes
+        advice = advise(call, tool, cause, self.question, tools)
+        if advice and self._first_doubt(advice.need):
+            self.must_look, self.only, self.hint = bool(advice.lookups), advice.lookups, advice.need
         elif ids.key_of(tool) and ids.only_reads(tool):
             self.barred |= {call.tool for call in self.tried}
             self._narrow(must_look=self.dead_ends < OTHER_TRIES)
@@ -228,10 +244,6 @@ class Steering:
 
 def _searches(tool: Tool) -> bool:
     return ids.only_reads(tool) and not ids.key_of(tool)
-
-
-def _lists_a_folder(tool: Tool) -> bool:
-    return ids.only_reads(tool) and "list" in tool.name.lower() and "path" in parameters(tool)
 
 
 def _takes_a_query(tool: Tool) -> bool:
