@@ -38,8 +38,10 @@ def advise(
     cities = [value for name, value in call.arguments.items() if "zone" in name.lower()]
     if names := [f"{zone} for {city}" for city in cities for zone in _zones(str(city))[:1]]:
         return Advice(f"to write {', and '.join(names)}", {tool.name})
-    elsewhere = [other for other in tools if only_reads(other) and other.server != tool.server]
-    if likely := [other.name for other in matching(question, elsewhere)[:LIKELY]]:
+    others = [other for other in tools if only_reads(other) and other.name != tool.name]
+    if "path" in call.arguments:  # Every other tool would fail on that path too.
+        others = [other for other in others if other not in siblings]
+    if likely := [other.name for other in matching(question, others)[:LIKELY]]:
         return Advice(f"another tool, such as {' or '.join(likely)}")
     return None
 

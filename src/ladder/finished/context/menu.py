@@ -16,7 +16,7 @@ NAMES_SHARE = 1 / 12
 FOR_A_QUESTION = 8
 FOR_A_SEARCH = 4
 PATH = re.compile(r"(?<!\S)(?:[~.]*/|[A-Z]:\\)\S+")  # Its folders' names say nothing of the task.
-# Everyday verbs, and the words that tools' descriptions use for them.
+# Everyday words, and the words that tools' descriptions use for them.
 SAID_OTHERWISE = {
     "remember": "memory create add",
     "forget": "memory delete",
@@ -34,6 +34,8 @@ SAID_OTHERWISE = {
     "look": "search read",
     "open": "read",
     "folder": "directory",
+    "history": "log",
+    "ago": "log",
 }
 
 
