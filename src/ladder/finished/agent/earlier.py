@@ -3,7 +3,7 @@
 from collections.abc import Mapping, Sequence
 from copy import deepcopy
 from dataclasses import replace
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from ladder.finished.agent.loop import Limits
 from ladder.finished.agent.native import NativeProtocol
@@ -13,6 +13,9 @@ from ladder.finished.replies.reading import Answer, Decline
 from ladder.model.recordings import request_key
 from ladder.run import Run
 from ladder.text import as_text, shorten
+
+if TYPE_CHECKING:
+    from openai.types.chat import ChatCompletionFunctionToolParam
 
 PROMPT = (
     "Answer the user with the help of the tools. Never work out a result yourself. "
@@ -43,7 +46,7 @@ def opening_is_recorded(run: Run, tools: Sequence[Tool]) -> bool:
     return request_key(request) in model.recording.exchanges
 
 
-def listed(tools: Sequence[Tool]) -> list[dict[str, Any]]:
+def listed(tools: Sequence[Tool]) -> list["ChatCompletionFunctionToolParam"]:
     served = [tool for tool in tools if tool.server] or tools  # No resource readers.
     return [native_tool(replace(tool, schema=strict_arguments(tool))) for tool in served]
 
