@@ -10,6 +10,8 @@ from mcp import StdioServerParameters
 from support import ROOT, ask, call, completion, ladder, native, need, result, serving
 from test_schemas import assert_strict
 
+from ladder.finished.calls.schemas import strict_arguments
+from ladder.finished.calls.tool import Tool
 from ladder.finished.servers.connection import python_server
 from ladder.finished.servers.toolbox import open_tools
 
@@ -33,14 +35,18 @@ def test_the_agent_drives_both_reference_servers(model, tmp_path):
         ("get-sum", {"a": "19", "b": 23}),
         ("write_file", {"path": str(target), "content": 42}),
     ]
+    command = ["agent", "Go.", "--config", "c.json", "--json", "--context-tokens", "32768"]
     for flags, status in (([], "declined"), (["--yes"], "answered")):
         model.says(*(completion(tool_calls=[native(*step)]) for step in steps), "Saved.")
-        report = result(ladder("agent", "Go.", "--config", "c.json", "--json", *flags))
+        report = result(ladder(*command, *flags))
         assert report["status"] == status and "42" in report["calls"][0]["result"]
         assert target.exists() == bool(flags)
     assert target.read_text() == "42"
-    for tool in model.requests[0]["tools"]:
-        assert_strict(tool["function"]["parameters"])
+    sent = {t["function"]["name"]: t["function"]["parameters"] for t in model.requests[0]["tools"]}
+    assert sent["read_text_file"]["required"] == ["path"]  # The server's own schema.
+    assert sent["read_text_file"]["properties"]["head"]["type"] == "number"
+    for name, schema in sent.items():  # What `--protocol json` would make of each.
+        assert_strict(strict_arguments(Tool(name, "", schema)))
 
 
 def test_the_lesson_drives_a_reference_server(model):
