@@ -63,17 +63,23 @@ class Exercise:
                 )
             except subprocess.TimeoutExpired:
                 stopped = f"It was still running after {seconds} s. Is there an endless loop?"
-            # A check is logged as it starts (why: null), and again when it ends.
-            rows = [json.loads(line) for line in log.read_text("utf-8").splitlines()]
+            return self.read_log(log, stopped)
+
+    def read_log(self, log: Path, stopped: str) -> Grade:
+        """The grade in a log of grading.py's. `stopped` explains a check that never ended."""
+        # A check is logged as it starts (why: null), and again when it ends.
+        rows = [json.loads(line) for line in log.read_text("utf-8").splitlines()]
         found = {name: why for name, why, _ in rows} or {"start": None}
-        unwritten = {name for name, _, written in rows if not written}
+        causes = {name: cause for name, _, cause in rows}
         failures = [
             {"check": name, "why": why or stopped} for name, why in found.items() if why != ""
         ]
         passed = sum(why == "" for name, why in found.items() if name != "loading your file")
         if not failures:
             return Grade(self.name, "passed", passed, [])
-        untouched = all(failure["check"] in unwritten for failure in failures)
+        untouched = {causes.get(failure["check"]) for failure in failures} - {"course"} == {
+            "unwritten"
+        }
         return Grade(self.name, "not_started" if untouched else "failed", passed, failures)
 
 
