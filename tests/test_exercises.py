@@ -1,13 +1,17 @@
 """The grader. A learner's own edits to `exercises/NN_*.py` never affect these tests."""
 
+import io
 import json
 import os
 import shutil
+import sys
 
 import pytest
 from support import ROOT, copy_course, ladder
 
-from ladder.course.exercises import exercises, find_exercise
+from ladder.cli import hint
+from ladder.course.exercises import Exercise, exercises, find_exercise
+from ladder.errors import UsageError
 
 WRONG = {  # A plausible mistake in each solution, and words from the failure that it earns.
     "01": ('"additionalProperties": False,', "", "extra field"),
@@ -37,7 +41,10 @@ def solution(exercise):
 
 
 def test_every_stage_has_an_exercise_with_hints():
-    assert [exercise.name[:2] for exercise in exercises() if exercise.hints] == list(WRONG)
+    numbers = [int(exercise.name[:2]) for exercise in exercises() if exercise.hints]
+    assert numbers == list(range(1, 16))
+    assert all(len(exercise.hints) >= 3 for exercise in exercises()[10:])
+    assert all(len(exercise.name) < 16 for exercise in exercises())  # The listing's column.
 
 
 @EACH
@@ -54,9 +61,9 @@ def test_solutions_pass(exercise):
     assert (grade.status, grade.failures) == ("passed", []) and grade.checks_passed >= 2
 
 
-@EACH
-def test_plausible_wrong_answers_fail(exercise, tmp_path):
-    right, wrong, words = WRONG[exercise.name[:2]]
+@pytest.mark.parametrize("number", WRONG)  # The later ones are in test_exercises_sdk.py.
+def test_plausible_wrong_answers_fail(number, tmp_path):
+    exercise, (right, wrong, words) = find_exercise(number), WRONG[number]
     (tmp_path / "a.py").write_text(solution(exercise).read_text("utf-8").replace(right, wrong))
     grade = exercise.grade(120, tmp_path / "a.py")
     assert grade.status == "failed" and words in " ".join(item["why"] for item in grade.failures)
@@ -80,12 +87,49 @@ def test_a_broken_answer_is_reported_kindly(tmp_path, code, words):
 
 
 def test_progress_and_what_is_next(tmp_path):
-    folder = copy_course(tmp_path, "exercises") / "exercises"
+    folder = copy_course(tmp_path, "exercises", "recordings/smollm3-3b") / "exercises"
     shutil.copytree(folder / "solutions", folder, dirs_exist_ok=True)
     (folder / "03_sandbox.py").write_text("def is_inside(root, name):\n    return True")
     record = json.loads(ladder("check", "--json", "--seconds", "120").stdout)
-    assert (record["passed"], record["total"], record["next"]) == (9, 10, "03_sandbox")
+    assert (record["passed"], record["total"], record["next"]) == (14, 15, "03_sandbox")
     done = ladder("check", "03")
     assert done.returncode == 1 and "is outside, but was allowed" in done.stdout
-    assert ladder("check", "4").returncode == 0 and ladder("check", "11").returncode == 2
+    assert ladder("check", "4").returncode == 0 and ladder("check", "16").returncode == 2
     assert "is_relative_to" in ladder("hint", "03").stdout
+
+
+def test_checks_that_cannot_be_loaded_do_not_blame_the_answer(tmp_path):
+    (tmp_path / "11_lost.py").write_text("import a_file_that_was_deleted")
+    (failure,) = Exercise(tmp_path / "11_lost.py").grade(120).failures
+    assert "your answer was not tried" in failure["why"] and "ladder init" in failure["why"]
+
+
+@pytest.mark.parametrize(
+    ("flags", "terminals", "typed", "shown"),
+    [
+        ([], [], "", 4),
+        ([], ["stdin"], "", 4),
+        ([], ["stdout"], "", 4),
+        ([], ["stdin", "stdout"], "", 1),
+        ([], ["stdin", "stdout"], "\nq\n", 2),
+        ([], ["stdin", "stdout"], "\n\n\n", 4),
+        (["--step", "1"], [], "", 1),
+        (["--step", "3"], ["stdin", "stdout"], "", 3),
+        (["--step", "4"], [], "", 4),
+        (["--step", "99"], [], "", 4),
+    ],
+)
+def test_hints_come_in_steps(capsys, monkeypatch, flags, terminals, typed, shown):
+    monkeypatch.setattr(sys, "stdin", io.StringIO(typed))
+    for stream in terminals:
+        monkeypatch.setattr(getattr(sys, stream), "isatty", lambda: True)
+    assert hint.main(["11", *flags]) == 0
+    out, hints = capsys.readouterr().out, find_exercise("11").hints
+    assert [text for text in hints if text in out] == hints[:shown]
+    assert ("exercises/solutions/" in out) == (shown == 4)
+    assert (f"ladder hint 11 --step {shown + 1}" in out) == (shown < 4)
+
+
+def test_a_step_below_one_is_wrong_usage():
+    with pytest.raises(UsageError, match="above 0"):
+        hint.main(["11", "--step", "0"])
