@@ -11,9 +11,10 @@ PACKAGED_COURSE = PACKAGE / "_course"
 ORIGINAL_COURSE = PACKAGED_COURSE if PACKAGED_COURSE.is_dir() else PACKAGE.parents[1]
 FOLDERS = (
     *("demos", "demo_files", "docs", "exercises", "lab_notes", "notebooks", "probes", "rag_docs"),
-    *("recordings", "results"),
+    *("projects", "recordings", "results"),
 )
 FILES = ("README.md", "LICENSE", ".env.example")
+SHOWN_DOT_FILES = (".env.example", ".gitignore")  # A project has its own.
 
 
 def find_course() -> Path:
@@ -35,12 +36,12 @@ def course_files(course: Path) -> list[Path]:
     """What a learner's copy holds, relative to the course."""
     found = [path for part in FOLDERS for path in (course / part).rglob("*") if path.is_file()]
     names = (path.relative_to(course) for path in found)
-    shown = [
-        n
-        for n in names
-        if not any(part.startswith((".", "__", "ladder_output")) for part in n.parts)
-    ]
+    shown = [name for name in names if not any(map(_is_hidden, name.parts))]
     return sorted([*shown, *(Path(name) for name in FILES if (course / name).is_file())])
+
+
+def _is_hidden(name: str) -> bool:
+    return name.startswith((".", "__", "ladder_output")) and name not in SHOWN_DOT_FILES
 
 
 def user_folder() -> Path:

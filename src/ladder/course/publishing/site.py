@@ -61,11 +61,16 @@ def _lay_out(source: Path) -> None:
             (source / name).parent.mkdir(parents=True, exist_ok=True)
             shutil.copyfile(COURSE / name, source / name)
     stems = [lesson.stem for lesson in lessons()]
-    guides = ["lab_notes/README", "lab_notes/capabilities", "lab_notes/troubleshooting"]
+    guides = ["README", "glossary", "capabilities", "troubleshooting"]
     groups = {
-        "Start": guides,
+        "Start": [f"lab_notes/{name}" for name in guides],
         "Lessons": [f"lab_notes/{stem}" for stem in stems],
         "Notebooks": [f"notebooks/{stem}" for stem in stems],
+        "Final project": [
+            name.with_suffix("").as_posix()
+            for name in course_files(COURSE)
+            if name.parts[0] == "projects" and name.suffix == ".md"
+        ],
         "Reference": [f"docs/{page.stem}" for page in sorted((COURSE / "docs").glob("*.md"))],
     }
     trees = "".join(
