@@ -77,4 +77,27 @@ def test_an_installed_copy(route, version, tmp_path):
     assert "Wrote 0 files" in ladder("init", "mine")[1]
     assert "a party" in ladder("run", "06c", cwd=empty / "mine")[1]
     assert json.loads(ladder("check", "--json", cwd=empty / "mine")[1])["total"] == 10
+
+    assert ladder("new", "final")[0] == 0
+    for folder in (empty / "final", empty / "mine/projects/kitchen"):
+        assert (folder / ".env.example").exists() and (folder / ".gitignore").exists()
+    assert "blue flowerpot" in run(venv / "bin/python", "agent.py", cwd=empty / "final")[1]
+    assert "has no pytest" in ladder("check", "--project", "final")[1]
     assert fingerprint(package) == before
+
+
+@pytest.mark.skipif(
+    not os.environ.get("LADDER_TEST_EVERYTHING"), reason="needs the network; .ci/run runs it"
+)
+def test_a_new_project_needs_only_its_own_requirements(tmp_path):
+    project, ladder = tmp_path / "final", [sys.executable, "-m", "ladder"]
+    python = project / ".venv/bin/python"
+    assert run(*ladder, "new", project)[0] == 0
+    assert run(sys.executable, "-m", "venv", project / ".venv")[0] == 0
+    for words in (["pip", "install", "--no-compile", "-r", "requirements.txt"], ["pytest"]):
+        status, printed = run(python, "-B", "-m", *words, cwd=project)
+        assert status == 0, printed
+    before = fingerprint(project)
+    assert "7 passed, 0 failed" in run(*ladder, "check", "--project", project, "--yes")[1]
+    assert fingerprint(project) == before
+    assert "blue flowerpot" in run(python, "agent.py", cwd=project)[1]

@@ -1,26 +1,79 @@
-"""Grade an exercise. With no number, show your progress and what is next."""
+"""Grade an exercise. With no number, show your progress and what is next.
 
+With --project, check a final project instead: its server, its agent and its tests.
+"""
+
+import argparse
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import asdict
+from pathlib import Path
 
+from ladder.course.command import explain
 from ladder.course.exercises import exercises, find_exercise
+from ladder.course.interrupts import listen
 from ladder.course.options import Parser, positive
-from ladder.display.terminal import print_json, say
+from ladder.display.terminal import at_a_terminal, confirm, print_json, say
 from ladder.errors import UsageError
 from ladder.paths import COURSE, PACKAGED_COURSE
+
+EXERCISE_SECONDS, PROJECT_SECONDS = 15, 120
 
 
 def main(argv: list[str]) -> int:
     parser = Parser("ladder check", description=__doc__)
-    parser.add_argument("number", nargs="?", metavar="NN")
+    what = parser.add_mutually_exclusive_group()
+    what.add_argument("number", nargs="?", metavar="NN")
+    what.add_argument("--project", type=Path, metavar="DIR", help="a folder with server.py")
     parser.add_argument("--json", action="store_true", help="print a record to hand in")
-    parser.add_argument("--seconds", type=positive, default=15, help="time for each exercise")
+    parser.add_argument(
+        "--seconds",
+        type=positive,
+        help=f"time for each exercise ({EXERCISE_SECONDS}), or for each run of a project's agent "
+        f"or tests ({PROJECT_SECONDS})",
+    )
+    parser.add_argument("--yes", action="store_true", help="call any project tool without asking")
     flags = parser.parse_args(argv)
+    if flags.yes and not flags.project:
+        parser.error("--yes goes with --project")
+    return _project(flags) if flags.project else _exercises(flags)
+
+
+def _project(flags: argparse.Namespace) -> int:
+    from ladder.course.project.checking import check_project  # `import mcp` is slow.
+    from ladder.course.project.report import lines_of, tally
+
+    def ask(question: str) -> bool:
+        return flags.yes or (at_a_terminal() and confirm(question))
+
+    listen()
+    record, checks = {"format": 1, "kind": "project"}, []
+    try:
+        for check in check_project(flags.project, ask, flags.seconds or PROJECT_SECONDS):
+            checks.append(check)
+            if not flags.json:
+                say(lines_of(check))
+    except (Exception, KeyboardInterrupt) as error:
+        if not flags.json:
+            raise
+        message, status = explain(error)
+        print_json(record | {"status": "error", "error": message})
+        return status
+    statuses = [check.status for check in checks]
+    worst = min(statuses, key=["failed", "not_tried", "passed"].index)
+    if flags.json:
+        print_json(record | {"status": worst, "checks": [check.as_json() for check in checks]})
+    else:
+        say(f"\n{tally(checks)}")
+    return int(worst == "failed")
+
+
+def _exercises(flags: argparse.Namespace) -> int:
     if COURSE == PACKAGED_COURSE:
         raise UsageError("Exercises need a copy to edit. Run `ladder init DIR`, then work in DIR.")
     chosen = [find_exercise(flags.number)] if flags.number else exercises()
+    seconds = flags.seconds or EXERCISE_SECONDS
     with ThreadPoolExecutor(2) as pool:
-        grades = list(pool.map(lambda exercise: exercise.grade(flags.seconds), chosen))
+        grades = list(pool.map(lambda exercise: exercise.grade(seconds), chosen))
     remaining = [grade for grade in grades if grade.status != "passed"]
     upcoming = remaining[0].exercise if remaining else None
     done = len(grades) - len(remaining)
