@@ -1,0 +1,173 @@
+"""A remote server behind OAuth.
+
+Anyone can knock at a server on a network, so it wants a token with every request. The client finds
+out where to get one, and logs in. The token's scope then limits the agent, whatever it proposes.
+
+    python demos/11d_remote_mcp.py --compare
+    python demos/11d_remote_mcp.py "Cancel order 1004." --yes
+    python demos/11d_remote_mcp.py "Cancel order 1004." --yes --write
+
+Capabilities: strong @2 @7 @8; moderate @1 @6.
+"""
+
+import json
+import logging
+import os
+import re
+import subprocess
+import sys
+from collections.abc import AsyncIterator, Iterator
+from contextlib import asynccontextmanager, contextmanager
+from functools import partial
+from pathlib import Path
+from typing import Annotated, Any
+
+import httpx2
+from loop_parts import NOT_APPROVED, PROMPT, as_function, conclude, execute, list_tools, message_of
+from mcp import Client
+from mcp.client import oauth
+from mcp.client.streamable_http import streamable_http_client
+from oauth_stages import show_stage
+from openai import OpenAI
+
+log = logging.getLogger("lesson")
+HERE = Path(__file__).resolve().parent
+
+QUESTIONS = ["What item is in order 1008?", "Cancel order 1004."]
+READ, WRITE = "orders:read", "orders:write"
+MOST_STEPS = 8
+
+
+@contextmanager
+def own_server() -> Iterator[str]:
+    """Start the order desk on a free port, give its URL, and stop it afterwards."""
+    command = [sys.executable, str(HERE / "11d_remote_server.py"), "--port", "0"]
+    with subprocess.Popen(command, stdout=subprocess.PIPE, text=True) as process:
+        try:
+            assert process.stdout
+            if not (url := re.search(r"http://\S+", process.stdout.readline())):
+                raise ConnectionError("The order desk did not start. Run it alone to see why.")
+            yield url[0]
+        finally:
+            process.terminate()
+
+
+def web_client(show: bool) -> httpx2.AsyncClient:
+    """With `trust_env` off, no proxy gets between two programs on this machine."""
+    hooks = {"response": [show_stage] if show else []}
+    seconds = float(os.environ.get("MCP_SECONDS", 20))
+    return httpx2.AsyncClient(trust_env=False, timeout=seconds, event_hooks=hooks)
+
+
+async def log_in(auth: oauth.UserAuth, challenge: oauth.Challenge | None, show: bool) -> None:
+    """The SDK calls this after a 401. It also calls it after a 403, to get a wider token."""
+    if challenge and challenge.insufficient_scope:
+        raise oauth.AuthorizationRequiredError(reason="insufficient_scope")
+    request = await auth.start_authorization(challenge)  # Discovery and registration.
+    async with web_client(show) as browser:  # A real issuer needs a real browser, and a person.
+        redirect = await browser.get(request.url)
+    await auth.finish_authorization(redirect.headers["Location"])  # The code buys the token.
+
+
+def oauth_for(url: str, scopes: list[str], show: bool = True) -> oauth.UserAuth:
+    """What gets a token with these scopes, keeps it, and adds it to every request."""
+    app = oauth.OAuthApp(
+        "Order agent",
+        store=oauth.InMemoryOAuthStore(),
+        redirect_uri="http://127.0.0.1/{issuer_hash}/callback",  # `log_in` never goes there.
+        authorization_handler=partial(log_in, show=show),
+        server_settings={url: oauth.ServerSettings(scopes=scopes)},
+        http_client_factory=partial(web_client, show),
+    )
+    return app.auth(url, user_id="me")
+
+
+@asynccontextmanager
+async def connect(url: str, auth: httpx2.Auth, show: bool = True) -> AsyncIterator[Client]:
+    """`Client(url, auth=auth)` does the same, but with an HTTP client that we could not watch."""
+    async with web_client(show) as http:
+        http.auth = auth
+        transport = streamable_http_client(url, http_client=http)
+        async with Client(transport, read_timeout_seconds=http.timeout.read) as client:
+            yield client
+
+
+def refused(name: str, given: str) -> tuple[str, str]:
+    call = {"tool": name, "arguments": json.loads(given or "{}")}
+    log.info("Tool error: %(error)s", call | {"error": "The token does not allow this call."})
+    return "declined", f"The server refused {name}, so it did not run."
+
+
+async def agent(client: Client, question: str, yes: bool = False) -> tuple[str, str]:
+    """06f's loop. What is new is that the server may refuse a call that the user has approved."""
+    tools = await list_tools(client)
+    log.info("Discovered: %s", ", ".join(tools))
+    messages: list[Any] = [
+        {"role": "system", "content": f"{client.instructions}\n\n{PROMPT}"},
+        {"role": "user", "content": question},
+    ]
+    for _ in range(MOST_STEPS):
+        response = OpenAI().chat.completions.create(
+            model=os.environ["OPENAI_MODEL"],
+            messages=messages,
+            tools=[as_function(tool) for tool in tools.values()],
+            temperature=0,
+        )
+        messages.append(reply := message_of(response))
+        if not reply.get("tool_calls"):
+            return conclude(messages)
+        for proposed in reply["tool_calls"]:
+            try:
+                result = await execute(client, tools, proposed, yes)
+            except oauth.AuthorizationRequiredError:  # No retry by the model could mend this.
+                return refused(proposed["function"]["name"], proposed["function"]["arguments"])
+            if result == NOT_APPROVED:
+                return "declined", "A call was not approved, so it did not run."
+            messages.append({"role": "tool", "tool_call_id": proposed["id"], "content": result})
+    return "gave_up", f"No answer in {MOST_STEPS} steps."
+
+
+async def attempt(url: str, token: str, tool: str) -> str:
+    """How the server meets one call with this token. `BearerAuth` never logs in by itself."""
+    try:
+        async with connect(url, oauth.BearerAuth(token), show=False) as client:
+            result = await client.call_tool(tool, {"order_id": 1010})
+    except oauth.AuthorizationRequiredError as refusal:
+        assert refusal.response
+        return f"{refusal.response.status_code} {refusal.response.reason_phrase}"
+    return "failed" if result.is_error else "ran"
+
+
+async def compare_tokens(url: str) -> str:
+    """Really try a read and a write with each kind of token."""
+    tokens = {"none": "", "made up": "let-me-in"}
+    for name, scopes in {"read": [READ], "read and write": [READ, WRITE]}.items():
+        auth = oauth_for(url, scopes, show=False)
+        await auth.authorize()
+        tokens[name] = await auth.get_access_token()
+    tools = ["get_order", "cancel_order"]
+    rows = [["token", *tools]]
+    for name, token in tokens.items():
+        rows.append([name, *[await attempt(url, token, tool) for tool in tools]])
+    return "\n".join("".join(cell.ljust(18) for cell in row).rstrip() for row in rows)
+
+
+async def answer(
+    question: str,
+    *,
+    write: Annotated[bool, "log in with the scope that allows changes"] = False,
+    yes: Annotated[bool, "run every tool without asking"] = False,
+    compare: Annotated[bool, "then try a read and a write with four kinds of token"] = False,
+) -> tuple[str, Any]:
+    with own_server() as url:
+        async with connect(url, oauth_for(url, [READ, WRITE] if write else [READ])) as client:
+            outcome = await agent(client, question, yes)
+        if compare:  # Last, since it cancels an order.
+            log.info("Compared: %s", await compare_tokens(url))
+    return outcome
+
+
+if __name__ == "__main__":
+    from ladder import main  # The course: replay, flags, --json and --trace.
+
+    main(answer, QUESTIONS)
