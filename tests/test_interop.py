@@ -1,9 +1,12 @@
 """Our client, our servers and our thinking tool against programs that others wrote."""
 
+import asyncio
 import json
 import shutil
 import subprocess
 import sys
+from importlib.util import find_spec
+from pathlib import Path
 
 import pytest
 from mcp import StdioServerParameters
@@ -78,6 +81,8 @@ def inspect(target, tool, arguments):
             ["thought=x", "thoughtNumber=1", "totalThoughts=1", "nextThoughtNeeded=false"],
             '"thoughtHistoryLength":1',
         ),
+        ("06e_orders_server", "get_shipment", ["shipment_id=S-318"], "flooding"),
+        ("06e_orders_server", "cancel_order", ["order_id=1004"], "cancelled"),
         ("10_math_server", "add", ["a=400", "b=20"], "420"),
     ],
 )
@@ -95,6 +100,32 @@ def test_the_inspector_on_stdio(script, tool, arguments, expected):
 def test_the_inspector_over_http(program, tool, arguments, expected):
     with serving(*program, "--port", "0") as server:
         assert expected in inspect([f"{server.url}/mcp", "--transport", "http"], tool, arguments)
+
+
+def test_fastmcps_client_gets_the_order_desks_types_progress_and_question():
+    need(find_spec("fastmcp"), 'needs: pip install -e ".[dev]"')
+    from fastmcp import Client
+    from fastmcp.client.transports import StdioTransport
+
+    heard = []
+
+    async def user(message, *_):
+        heard.append(message)
+        return {"accepted": True}
+
+    async def progress(done, total, message):
+        heard.append(done)
+
+    async def session(log):
+        desk = [str(ROOT / "demos/06e_orders_server.py")]
+        transport = StdioTransport(sys.executable, desk, keep_alive=False, log_file=log)
+        async with Client(transport, elicitation_handler=user, progress_handler=progress) as client:
+            late = await client.call_tool("find_late_orders")
+            return late.data, (await client.call_tool("cancel_order", {"order_id": 1005})).data
+
+    late, order = asyncio.run(session(Path("server.log")))
+    assert (late, order.status) == ([1002, 1006, 1007], "cancelled")
+    assert heard[:5] == [1, 2, 3, 4, 5] and "40 dollars" in heard[5]
 
 
 def test_our_thinking_server_agrees_with_the_reference():

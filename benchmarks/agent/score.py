@@ -3,8 +3,9 @@
     python benchmarks/agent/score.py first-call --bfcl bfcl90.jsonl
     python benchmarks/agent/score.py lookups [--solver pydantic-ai]
     python benchmarks/agent/score.py everyday
+    python benchmarks/agent/score.py descriptions | chains | two-parts --solver NAME
 
-Each work has a half to tune on and a half to report. The second is written to results/agent.json.
+The first three have a half to tune on and a half to report, which goes to results/agent.json.
 Replies are kept in ladder_output/, so an interrupted run resumes.
 """
 
@@ -20,6 +21,7 @@ from typing import Any
 import everyday
 import first_call
 import lookups
+import orders
 
 from ladder.course.evaluation.agent import Attempt, Attempts
 from ladder.course.evaluation.pages import RESULTS
@@ -33,7 +35,7 @@ from ladder.model.settings import load_settings
 from ladder.run import Outcome, Run
 from ladder.text import write_text
 
-WORKS = {"first-call": first_call, "lookups": lookups, "everyday": everyday}
+WORKS = {"first-call": first_call, "lookups": lookups, "everyday": everyday} | orders.WORKS
 
 
 def try_one(work: str, solver: str, case: dict[str, Any], show: bool) -> Attempt:
@@ -58,7 +60,7 @@ def try_one(work: str, solver: str, case: dict[str, Any], show: bool) -> Attempt
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("work", choices=WORKS)
-    parser.add_argument("--solver", choices=[*PROTOCOLS, *lookups.PEERS], default="guided")
+    parser.add_argument("--solver", default="guided")
     parser.add_argument("--half", choices=["tune", "score"], default="score")
     parser.add_argument("--bfcl", type=Path, help="the cases for first-call")
     parser.add_argument("--jobs", type=positive, default=1, help="questions at once")
@@ -67,6 +69,9 @@ def main() -> None:
     flags = parser.parse_args()
     if (flags.work == "first-call") != bool(flags.bfcl):
         parser.error("--bfcl goes with first-call")
+    solvers = getattr(WORKS[flags.work], "solvers", [*PROTOCOLS, *lookups.PEERS])
+    if flags.solver not in solvers:
+        parser.error(f"for {flags.work}, --solver is one of: {', '.join(solvers)}")
 
     cases = WORKS[flags.work].cases(*filter(None, [flags.bfcl]), flags.half)
     attempts = []

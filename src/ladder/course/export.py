@@ -114,6 +114,10 @@ def _gather(name: Path, source: str, files: dict[Path, bytes], modules: set[str]
                 package = module.partition(".")[0]
                 if not _add_neighbour(f"{package}.py", files, modules):
                     modules.add(package)
+            case ast.Call(
+                func=ast.Name(id="import_module"), args=[ast.Constant(value=str(module))]
+            ):
+                _add_neighbour(f"{module}.py", files, modules)
             case ast.Constant(value=str(text)) if text.isprintable() and 0 < len(text) < 100:
                 _add_neighbour(text, files, modules)
                 _add_data(Path(text), files)

@@ -27,13 +27,16 @@ class Attempts(BaseModel):
     def read(cls, path: Path) -> "Attempts":
         return cls.model_validate_json(read_text(path))
 
-    def as_table(self) -> str:
+    def as_table(self, works: list[str]) -> str:
         rows = []
-        for work, solvers in self.works.items():
-            for solver, attempts in solvers.items():
+        for work in works:
+            for solver, attempts in self.works[work].items():
                 right = sum(item.right for item in attempts)
                 low, high = wilson(right, len(attempts))
                 score = f"{right}/{len(attempts)} ({low:.0%}-{high:.0%})"
                 costs = mean(a.calls for a in attempts), mean(a.tokens for a in attempts)
                 rows.append([work, solver, score, f"{costs[0]:.1f}", f"{costs[1]:,.0f}"])
-        return table(["Work", "Agent", "Right", "Requests each", "Tokens each"], rows)
+        header = ["Work", "Agent", "Right", "Requests each", "Tokens each"]
+        if len(works) > 1:
+            return table(header, rows)
+        return table(["", *header[2:]], [row[1:] for row in rows])

@@ -38,6 +38,8 @@ def capabilities(number: str) -> str:
             rows.append([label(tag), lesson.capabilities.get(tag, "-"), *cells])
     if not rows:
         return "None: there is no model in this lesson."
+    if not any(cell != "-" for row in rows for cell in row[2:]):  # It has no probes.
+        return table(["Capability", "Declared"], [row[:2] for row in rows])
     header = ["Capability", "Declared", *(f"Passed, {_short(results)}" for results in models)]
     return table(header, rows)
 
@@ -71,9 +73,9 @@ def capstone(by: str) -> str:
     return attempts.by_set() if by == "sets" else attempts.by_solver()
 
 
-def agent(_: str) -> str:
-    """The table from `benchmarks/agent/score.py`."""
-    return AgentAttempts.read(RESULTS / "agent.json").as_table()
+def agent(works: str) -> str:
+    """The table of these works, from `benchmarks/agent/score.py`."""
+    return AgentAttempts.read(RESULTS / "agent.json").as_table(works.split())
 
 
 def _scored(tally: Tally) -> str:

@@ -1,0 +1,81 @@
+"""Questions for lesson 06e's order desk: what descriptions, the plain loop and subagents achieve.
+
+No prompt was tuned on these. An answer is right if it holds every fact, as a whole word.
+"""
+
+import asyncio
+import json
+import re
+from collections.abc import Callable
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from mcp import Client
+
+from ladder.cli import agent
+from ladder.course.catalog import find_lesson
+from ladder.course.command import attempt as run_answer
+from ladder.course.recorder import run_quietly
+from ladder.finished.servers.connection import python_server
+from ladder.paths import COURSE
+from ladder.run import Outcome, Run
+from ladder.text import as_text
+
+DATA = Path(__file__).resolve().parents[1] / "data"
+DESK, VAGUE = COURSE / "demos/06e_orders_server.py", COURSE / "demos/06e_vague_server.py"
+Case = dict[str, Any]
+
+
+@dataclass(frozen=True)
+class Work:
+    file: str
+    attempt: Callable[[Run, Case, str], tuple[bool, Outcome]]
+    solvers: tuple[str, ...]
+
+    def cases(self, half: str) -> list[Case]:
+        return [json.loads(line) for line in (DATA / self.file).read_text("utf-8").splitlines()]
+
+
+def first_call(run: Run, case: Case, solver: str) -> tuple[bool, Outcome]:
+    """Right if lesson 06f's first reply is one call, of the right tool, with the right value."""
+    lesson = find_lesson("06f").load()
+
+    async def listed(script: Path) -> dict[str, Any]:
+        async with Client(python_server(script)) as client:
+            return dict(await lesson["list_tools"](client))
+
+    def propose(question: str) -> tuple[str, Any]:
+        system = {"role": "system", "content": lesson["PROMPT"]}  # No server's instructions.
+        return "answered", lesson["propose"]([system, {"role": "user", "content": question}], tools)
+
+    tools = good = asyncio.run(listed(DESK))
+    if solver == "names only":
+        tools = {name: tool.model_copy(update={"description": ""}) for name, tool in good.items()}
+    elif solver == "vague":
+        tools = asyncio.run(listed(VAGUE))
+    wanted = dict(zip(good, tools, strict=True))[case["tool"]]  # The copy has the same order.
+    outcome = run_answer(propose, run, case["question"])
+    match outcome.answer.get("tool_calls"):
+        case [{"function": {"name": name, "arguments": given}}] if name == wanted:
+            return case["value"].lower() in given.lower(), outcome
+    return False, outcome
+
+
+def whole_answer(run: Run, case: Case, solver: str) -> tuple[bool, Outcome]:
+    if solver == "ladder agent":
+        outcome = agent.answer(run, case["question"], server=[f'"{DESK.as_posix()}"'])
+    else:
+        number, *flags = solver.split()
+        options = {flag.removeprefix("--"): True for flag in flags}
+        outcome = run_quietly(find_lesson(number), run, case["question"], options)
+    said = as_text(outcome.answer)
+    found = (re.search(rf"(?<!\w)({fact})(?!\w)", said, re.IGNORECASE) for fact in case["facts"])
+    return outcome.status == "answered" and all(found), outcome
+
+
+WORKS = {
+    "descriptions": Work("orders_first.jsonl", first_call, ("described", "names only", "vague")),
+    "chains": Work("orders_chains.jsonl", whole_answer, ("06f", "ladder agent")),
+    "two-parts": Work("orders_two_parts.jsonl", whole_answer, ("11c --alone", "11c")),
+}
