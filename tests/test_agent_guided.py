@@ -65,6 +65,14 @@ def test_a_made_up_id_is_dropped_unseen_and_a_search_is_due(model):
     assert {"get_boat", "answer"}.isdisjoint(allowed(model.requests[1]))
 
 
+@pytest.mark.parametrize("argument", ["name_or_id", "nameOrId", "name_or_code"])
+def test_an_argument_for_a_name_or_an_id_takes_both(model, argument):
+    table = {"Grey Heron": {"boat_id": "B-4"}, "B-4": {"name": "Grey Heron"}}
+    tools = [*TOOLS, lookup("find_vessel", argument, table)]
+    model.says(*(call("find_vessel", **{argument: given}) for given in table), DONE)
+    assert ask("Tell me about the Grey Heron.", tools=tools)[1] == ["find_vessel"] * 2
+
+
 def test_a_doubt_is_raised_only_once(model):
     model.says(*[call("get_boat", boat_id="B-4")] * 2, DONE)
     assert ask("Where is the fourth?")[1] == ["get_boat"]

@@ -9,8 +9,9 @@ from ladder.finished.calls.tool import Call, Schema, Tool
 from ladder.finished.search.terms import terms
 from ladder.text import as_text
 
-ID_NAME = re.compile(r"(?:^|_)(?:id|uuid|sha|sku|serial)$|[a-z]I[dD]$")
-KEY_NAME = re.compile(r"(?:^|_)(?:code|number|no|ref|key)$")  # An id, if it is all a tool takes.
+LAST_WORD = r"(?:^|(?<!_or)_)"  # `name_or_id` and `nameOrId` take more than ids.
+ID_NAME = re.compile(rf"{LAST_WORD}(?:id|uuid|sha|sku|serial)$|(?<!Or)(?<=[a-z])I[dD]$")
+KEY_NAME = re.compile(rf"{LAST_WORD}(?:code|number|no|ref|key)$")  # If it is all a tool takes.
 WORD = re.compile(r"\w+(?:[-:/.]\w+)*")
 READING = "get find search list lookup read show fetch describe"
 NOT_A_KIND = set(terms(f"{READING} id uuid code number no ref key serial detail info"))
