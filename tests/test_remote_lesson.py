@@ -196,6 +196,8 @@ def test_ladder_tools_logs_in_and_steps_up(tmp_path):
     with serving(SERVER, "--port", "0") as server:
         where, env = ["--server", f"{server.url}/mcp"], {"BROWSER": str(browser)}
         assert "get_order" in ladder("tools", "--login", *where, env=env).stdout
+        done = ladder("tools", "cancel_order", "order_id=1010", "--yes", *where, env=env)
+        assert "ladder tools --login TOOL" in done.stderr
         done = ladder("tools", "cancel_order", "order_id=1010", "--yes", "--login", *where, env=env)
         assert "cancelled" in done.stdout, done.stderr
         server.terminate()

@@ -100,6 +100,11 @@ class Line:
         header = 'give it a token in a --config file: "headers": {"Authorization": "Bearer ..."}'
         if self.status in (401, 403) and not self.auth:
             return f"refused access with HTTP {self.status}{asks}. To log in, {header}."
+        if isinstance(error, AuthorizationRequiredError) and self.status == 403:
+            return (  # Listing its tools needs no more than the token has, so would not widen it.
+                f"needs a wider login, HTTP 403{asks}. Make this call once with `ladder tools "
+                f"--login TOOL ...`, or {header}."
+            )
         if isinstance(error, AuthorizationRequiredError):
             return (
                 f"needs a login, HTTP {self.status or 401}{asks}. For OAuth, run `ladder tools "
