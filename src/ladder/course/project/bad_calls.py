@@ -8,7 +8,7 @@ from typing import Any
 from mcp import types
 
 from ladder.course.project.design import words_in
-from ladder.course.project.findings import Check, Finding, not_tried, verdict
+from ladder.course.project.findings import Check, Finding, not_tried
 from ladder.course.project.scratch import Copy
 from ladder.course.project.server import linked
 from ladder.course.project.values import UNLIKELY, form_of, made_up
@@ -59,7 +59,9 @@ def check_bad_arguments(copy: Copy, tools: list[types.Tool], allowed: Collection
                     break  # One fault a tool: the next calls would mostly repeat it.
     if not (calls or findings):
         findings.append(not_tried("No tool takes an argument.", "Add a tool that looks one up."))
-    return verdict("bad_arguments", findings, f"{calls} wrong or odd calls were all handled.")
+    handled = calls and all(finding.status != "failed" for finding in findings)
+    seen = f"{calls} wrong or odd calls were all handled." if handled else ""
+    return Check("bad_arguments", findings, seen)
 
 
 def probes(listed: types.Tool) -> Iterator[Probe]:

@@ -110,7 +110,8 @@ def _schema_faults(tool: Tool) -> Iterator[Finding]:
     if not tool.output_schema:
         yield Finding(
             "Its result has no schema, so a client gets only text.",
-            "Give the function a return type, such as str, list[int] or a BaseModel.",
+            "Give the function a full return type, such as str, list[int], dict[str, Any] or a "
+            "pydantic BaseModel. A bare dict or list is not enough.",
             tool.name,
         )
 

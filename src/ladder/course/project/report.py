@@ -23,7 +23,10 @@ def lines_of(check: Check) -> str:
 
 def tally(checks: list[Check]) -> str:
     counts = Counter(check.status for check in checks)
-    return f"{counts['passed']} passed, {counts['failed']} failed, {counts['not_tried']} not tried."
+    return (
+        "Not checked: that your agent asks before a change, and that its answers are right.\n"
+        f"{counts['passed']} passed, {counts['failed']} failed, {counts['not_tried']} not tried."
+    )
 
 
 def _spaced(name: str) -> str:
