@@ -8,11 +8,11 @@ orders:write as well. The issuer approves everyone, so the server listens on 127
 
 import argparse
 import asyncio
-import runpy
 import socket
 import sys
 from contextlib import suppress
 from functools import partial
+from importlib import import_module
 from pathlib import Path
 from typing import Any
 
@@ -29,17 +29,16 @@ from starlette.middleware.base import BaseHTTPMiddleware, RequestResponseEndpoin
 from starlette.requests import Request
 from starlette.responses import JSONResponse, Response
 
-HERE = Path(__file__).resolve().parent
 READ, WRITE = "orders:read", "orders:write"
 
 
 async def order_desk(origin: str) -> MCPServer[Path]:
     """06e's tools, instructions and database, on a server that demands a token."""
-    original = runpy.run_path(str(HERE / "06e_orders_server.py"))
+    original = import_module("06e_orders_server")
     mcp: MCPServer[Path] = MCPServer(
         "orders",
-        instructions=original["mcp"].instructions,
-        lifespan=original["scratch_database"],
+        instructions=original.mcp.instructions,
+        lifespan=original.scratch_database,
         log_level="WARNING",
         auth_server_provider=DemoIssuer(),
         auth=AuthSettings(
@@ -53,8 +52,8 @@ async def order_desk(origin: str) -> MCPServer[Path]:
             ),
         ),
     )
-    for tool in await original["mcp"].list_tools():
-        mcp.add_tool(original[tool.name], annotations=tool.annotations)
+    for tool in await original.mcp.list_tools():
+        mcp.add_tool(getattr(original, tool.name), annotations=tool.annotations)
     return mcp
 
 

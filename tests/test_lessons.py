@@ -48,6 +48,12 @@ RUNS = [
     (["06d"], "answered", "server2__read_notices", "Invoices"),
     (["06d", "Cancel the shipment on truck 18."], "declined", "", "not approved"),
     (["06d", 'Count the words in "rain stopped play".'], "answered", "count_words", 3),
+    (["06e", "progress question"], "answered", "find_late_orders cancel_order", "Tried"),
+    (["06e", "Where is order 1002?"], "declined", "", "no model here"),
+    (["06f"], "answered", "get_order get_shipment", "Hsinchu"),
+    (["06f", "Cancel order 1004."], "declined", "", "not approved"),
+    (["06f", "Cancel order 1004.", "--yes"], "answered", "cancel_order", "cancelled"),
+    (["06f", "Where is order 9999?"], "declined", "get_order", "no order 9999"),
     (["07"], "answered", "add multiply", 16),
     (["07", "What is 5 + 7?"], "answered", "add", 12),
     (["07", "What is 10 factorial?"], "answered", "factorial", 3628800),
@@ -61,6 +67,22 @@ RUNS = [
     (["09a"], "answered", "", "Submit application"),
     (["09b"], "answered", "weather todo_add", "simulated"),
     (["10"], "answered", "primes_between add_list " * 2 + "create_slide", 420),
+    (
+        ["11a", "--prompt", "friendly"],
+        "answered",
+        "get_order find_late_orders get_shipment get_order",
+        "3 of 8 passed",
+    ),
+    (
+        ["11b", "--method", "reference"],
+        "answered",
+        "get_order list_orders get_shipment find_customer",
+        "+++++-",
+    ),
+    (["11c"], "answered", "get_order find_customer", "Keelung"),
+    (["11d"], "answered", "get_order", "batteries"),
+    (["11d", "Cancel order 1004.", "--yes"], "declined", "cancel_order", "server refused"),
+    (["11d", "Cancel order 1004.", "--yes", "--write"], "answered", "cancel_order", "cancelled"),
 ]
 
 
@@ -75,7 +97,7 @@ def test_a_recorded_run(words, status, tools, answer):
         if isinstance(answer, str)
         else answer == report["answer"]
     )
-    assert report["source"] == ("none" if words[0] in ("01a", "06a", "06b") else "replay")
+    assert report["source"] == ("none" if words[0] in ("01a", "06a", "06b", "06e") else "replay")
 
 
 @pytest.mark.parametrize(

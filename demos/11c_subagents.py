@@ -1,0 +1,143 @@
+"""Subagents.
+
+A lead agent hands each part of a task to a clerk: another run of the same loop, with an empty
+conversation and fewer tools. To the lead, a clerk is just a tool. `--alone` uses a single agent.
+
+    python demos/11c_subagents.py
+    python demos/11c_subagents.py --alone
+
+Capabilities: strong @7 @8 @9; moderate @2 @6; minor @1.
+"""
+
+import logging
+import os
+import sys
+from collections.abc import Awaitable, Callable
+from functools import partial
+from pathlib import Path
+from typing import Annotated, Any
+
+from loop_parts import (
+    FAILED,
+    PROMPT,
+    as_function,
+    conclude,
+    execute,
+    list_tools,
+    message_of,
+    validate,
+)
+from mcp import Client, StdioServerParameters
+from mcp.types import Tool
+from openai import OpenAI
+
+log = logging.getLogger("lesson")
+HERE = Path(__file__).resolve().parent
+
+QUESTIONS = ["What item is in order 1008, and which city is Harbour Lantern in?"]
+SERVER = StdioServerParameters(command=sys.executable, args=[str(HERE / "06e_orders_server.py")])
+MOST_STEPS = 5
+MOST_REQUESTS = 30  # For the whole team: five steps of a lead could start any number of clerks.
+
+CLERKS = {  # What the lead is told about each, and the tools that it gets. None may cancel.
+    "ask_order_clerk": (
+        "Ask one question about an order number, a shipment, or late orders.",
+        ["get_order", "get_shipment", "find_late_orders"],
+    ),
+    "ask_customer_clerk": (
+        "Ask one question about a customer: its id, name, city, or what it has ordered.",
+        ["find_customer", "list_orders"],
+    ),
+}
+ONE_QUESTION = {
+    "type": "object",
+    "properties": {"question": {"type": "string"}},
+    "required": ["question"],
+}
+LEAD = """\
+You lead an order desk. Reply with tool calls, and nothing else, until the results hold every fact \
+that the user asked for. Make one call for each part of the question. A clerk sees only your \
+question, so put the name or number in it. Never guess a fact."""
+
+Runner = Callable[[Any], Awaitable[str]]  # From a proposed call to its result.
+
+
+async def agent(
+    system: str, question: str, tools: dict[str, Tool], run: Runner, counted: list[int]
+) -> tuple[str, str]:
+    """06f's loop. The one change: `run` carries out a call, so a tool can be another agent."""
+    messages: list[Any] = [
+        {"role": "system", "content": system},
+        {"role": "user", "content": question},
+    ]
+    for _ in range(MOST_STEPS):
+        if len(counted) >= MOST_REQUESTS:
+            return "gave_up", f"The team has used all of its {MOST_REQUESTS} requests."
+        response = OpenAI().chat.completions.create(
+            model=os.environ["OPENAI_MODEL"],
+            messages=messages,
+            tools=[as_function(tool) for tool in tools.values()],
+            temperature=0,
+        )
+        counted.append(response.usage and response.usage.total_tokens or 0)
+        messages.append(reply := message_of(response))
+        if not reply.get("tool_calls"):
+            return conclude(messages)
+        for proposed in reply["tool_calls"]:
+            result = await run(proposed)
+            messages.append({"role": "tool", "tool_call_id": proposed["id"], "content": result})
+    return "gave_up", f"No answer in {MOST_STEPS} steps."
+
+
+async def work(
+    client: Client, names: list[str], question: str, counted: list[int]
+) -> tuple[str, str]:
+    """An agent with an empty conversation, and only the named tools of the server."""
+    tools = {name: tool for name, tool in (await list_tools(client)).items() if name in names}
+    return await agent(PROMPT, question, tools, partial(execute, client, tools), counted)
+
+
+async def lead(client: Client, question: str, counted: list[int]) -> tuple[str, str]:
+    """An agent whose tools are the clerks. It gets their answers, and none of their steps."""
+    clerks = {
+        name: Tool(name=name, description=about, input_schema=ONE_QUESTION)
+        for name, (about, _) in CLERKS.items()
+    }
+
+    async def delegate(proposed: Any) -> str:
+        name, given = proposed["function"]["name"], proposed["function"]["arguments"]
+        try:
+            part = validate(name, given, clerks).get("question")
+            if not (isinstance(part, str) and part.strip()):
+                raise ValueError("Give the clerk a question, in words.")
+        except ValueError as fault:
+            log.error("Code refused: %s", fault)
+            return f"{FAILED}{fault}"
+        log.info("Lead asks: %s, %r", name, part)
+        status, words = await work(client, CLERKS[name][1], part, counted)
+        log.info("Clerk says: %s", words)
+        return words if status == "answered" else FAILED + words
+
+    return await agent(LEAD, question, clerks, delegate, counted)
+
+
+async def answer(
+    question: str, *, alone: Annotated[bool, "one agent, with all the clerks' tools"] = False
+) -> tuple[str, Any]:
+    counted: list[int] = []  # The tokens of each request, whoever made it.
+    async with Client(SERVER, read_timeout_seconds=float(os.getenv("MCP_SECONDS", 20))) as client:
+        if alone:
+            names = [name for _, own in CLERKS.values() for name in own]
+            status, words = await work(client, names, question, counted)
+        else:
+            status, words = await lead(client, question, counted)
+    log.info(
+        "Tokens: %d in %d requests; the largest had %d", sum(counted), len(counted), max(counted)
+    )
+    return status, words
+
+
+if __name__ == "__main__":
+    from ladder import main  # The course: replay, flags, --json and --trace.
+
+    main(answer, QUESTIONS)

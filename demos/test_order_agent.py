@@ -1,0 +1,28 @@
+"""Lesson 11a's cases as regression tests. Its lab note shows how to run them with no model."""
+
+import asyncio
+from importlib import import_module
+from typing import Any
+
+import pytest
+
+lesson = import_module("11a_test_your_agent")
+
+# Strict: if one of these starts to pass, the test says so, and you can take it off the list.
+KNOWN_FAILURES = ["Why is shipment S-775 delayed?", "What has Five Ridges ordered?"]
+EXPECTED = pytest.mark.xfail(strict=True, raises=AssertionError)
+
+
+@pytest.mark.parametrize(
+    "case",
+    [
+        pytest.param(
+            case, id=case.question, marks=EXPECTED if case.question in KNOWN_FAILURES else ()
+        )
+        for case in lesson.CASES
+    ],
+)
+def test_a_case(case: Any) -> None:
+    result = asyncio.run(lesson.agent(case.question, lesson.IN_USE))
+    faults = lesson.faults(case, result)
+    assert not faults, f"{'; '.join(faults)}. The agent said: {result.words}"
