@@ -3,6 +3,7 @@
 import ast
 import json
 import re
+from itertools import pairwise
 
 import pytest
 from support import ROOT, copy_course, ladder, need_extra, python
@@ -11,6 +12,7 @@ from ladder.cli.build import is_current, lesson_targets, shared_targets
 from ladder.course.catalog import find_lesson, lessons
 from ladder.course.publishing.changes import change_of
 from ladder.course.publishing.quotes import definitions
+from ladder.course.publishing.ways import ways
 
 HEADINGS = ["The question", "The new lines", "Real output", "Capabilities", "Where it breaks"]
 HEADINGS += ["Things to try", "Next"]
@@ -65,6 +67,18 @@ def test_a_lesson_is_whole(lesson):
     tried = [cell for cell in cells[start:] if cell["cell_type"] == "code"]
     shown = "".join(map(text_of, tried[0]["outputs"]))
     assert change_of(lesson).effect in shown and len(tried) >= 2
+
+
+def test_each_path_gives_a_lesson_only_after_what_it_assumes():
+    way, numbers = ways(), [lesson.number for lesson in lessons()]
+    assert list(way.steps) == numbers
+    for path in (numbers, list(way.short)):
+        for place, number in enumerate(path):
+            assert set(way.steps[number].assumes) <= set(path[:place]), number
+        for number, following in pairwise(path):
+            onward = find_lesson(number).note.read_text("utf-8").partition("## Next")[2]
+            assert find_lesson(following).note.name in onward, number
+    assert sum(way.steps[number].minutes for number in way.short) == 120
 
 
 def text_of(output):

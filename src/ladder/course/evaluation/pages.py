@@ -14,6 +14,10 @@ from ladder.paths import COURSE
 from ladder.text import read_text
 
 RESULTS = COURSE / "results"
+DECLARED = (
+    "Declared: how much the lesson leans on each of the [nine capabilities](capabilities.md)."
+)
+PASSED = "Passed: test questions that the small SmolLM2 models got right, by the model's size."
 
 
 def saved(model: str = REFERENCE_MODEL) -> Results:
@@ -39,9 +43,9 @@ def capabilities(number: str) -> str:
     if not rows:
         return "None: there is no model in this lesson."
     if not any(cell != "-" for row in rows for cell in row[2:]):  # It has no probes.
-        return table(["Capability", "Declared"], [row[:2] for row in rows])
+        return table(["Capability", "Declared"], [row[:2] for row in rows]) + f"\n\n{DECLARED}"
     header = ["Capability", "Declared", *(f"Passed, {_short(results)}" for results in models)]
-    return table(header, rows)
+    return f"{table(header, rows)}\n\n{DECLARED} {PASSED}"
 
 
 def scoreboard(_: str) -> str:

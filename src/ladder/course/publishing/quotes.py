@@ -14,6 +14,7 @@ from typing import Any
 
 from ladder.course.catalog import CAPABILITIES, Lesson, find_lesson, lessons
 from ladder.course.publishing.changes import change_of
+from ladder.course.publishing.ways import ways
 from ladder.errors import LadderError
 from ladder.model.recordings import LESSON_MODEL, Recording
 from ladder.paths import COURSE
@@ -185,22 +186,36 @@ def table(header: list[str], rows: list[list[str]]) -> str:
     return "\n".join(f"| {' | '.join(row)} |" for row in [header, ["---"] * len(header), *rows])
 
 
+def _linked(lesson: Lesson, notes_folder: str) -> str:
+    return f"[{lesson.number}]({notes_folder}{lesson.note.name}) {lesson.title}"
+
+
 def matrix(notes_folder: str) -> str:
-    rows = [
-        [
-            f"[{lesson.number}]({notes_folder}{lesson.note.name}) {lesson.title}",
-            *(MARKS.get(lesson.capabilities.get(tag, ""), " ") for tag in CAPABILITIES),
-        ]
-        for lesson in lessons()
-    ]
+    """The full path: every lesson, with its time, what it assumes and its capabilities."""
+    steps, rows = ways().steps, []
+    for lesson in lessons():
+        step = steps.get(lesson.number)
+        needs = [str(step.minutes), " ".join(step.assumes) or "-"] if step else [" ", " "]
+        marks = (MARKS.get(lesson.capabilities.get(tag, ""), " ") for tag in CAPABILITIES)
+        rows.append([_linked(lesson, notes_folder), *needs, *marks])
     key = ", ".join(f"{mark} {level}" for level, mark in MARKS.items())
-    return f"{table(['Lesson', *CAPABILITIES], rows)}\n\n{key}."
+    return f"{table(['Lesson', 'Minutes', 'Assumes', *CAPABILITIES], rows)}\n\n{key}."
+
+
+def short_path(notes_folder: str) -> str:
+    way = ways()
+    rows = [
+        [_linked(find_lesson(number), notes_folder), str(way.steps[number].minutes), adds]
+        for number, adds in way.short.items()
+    ]
+    return table(["Lesson", "Minutes", "You learn"], rows)
 
 
 GENERATORS: dict[str, Generator] = {
     "output": output,
     "code": code,
     "matrix": matrix,
+    "short": short_path,
     "change": change,
     "sent": sent,
 }
