@@ -121,7 +121,9 @@ def test_fastmcps_client_gets_the_order_desks_types_progress_and_question():
         transport = StdioTransport(sys.executable, desk, keep_alive=False, log_file=log)
         async with Client(transport, elicitation_handler=user, progress_handler=progress) as client:
             late = await client.call_tool("find_late_orders")
-            return late.data.result, (await client.call_tool("cancel_order", {"order_id": 1005})).data
+            return late.data.result, (
+                await client.call_tool("cancel_order", {"order_id": 1005})
+            ).data
 
     late, order = asyncio.run(session(Path("server.log")))
     assert (late, order.status) == ([1002, 1006, 1007], "cancelled")
