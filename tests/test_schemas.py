@@ -49,12 +49,16 @@ def assert_strict(schema, depth=0):
         assert_strict(option, depth)
 
 
-def test_every_schema_that_a_lesson_sends_is_strict():
+def test_every_schema_that_a_lesson_writes_is_strict():
     lessons = set()
     for path in ROOT.glob("recordings/smollm*/[0-9]*.jsonl"):
         for line in path.read_bytes().splitlines()[1:]:
             request = json.loads(line)["request"]
-            schemas = [tool["function"]["parameters"] for tool in request.get("tools", [])]
+            functions = [tool["function"] for tool in request.get("tools", [])]
+            if path.stem.startswith(("06f", "11")):  # These pass on a server's own schemas.
+                assert not any(function.get("strict") for function in functions)
+                continue
+            schemas = [function["parameters"] for function in functions]
             if request.get("response_format", {}).get("json_schema", {}).get("strict"):
                 schemas.append(request["response_format"]["json_schema"]["schema"])
             for schema in schemas:

@@ -22,7 +22,7 @@ from ladder.paths import COURSE
 from ladder.run import Outcome, Run
 from ladder.text import as_text
 
-DATA = Path(__file__).resolve().parents[1] / "data"
+DATA = Path(__file__).resolve().parents[1] / "data" / "orders"
 DESK, VAGUE = COURSE / "demos/06e_orders_server.py", COURSE / "demos/06e_vague_server.py"
 Case = dict[str, Any]
 
@@ -75,7 +75,7 @@ def whole_answer(run: Run, case: Case, solver: str) -> tuple[bool, Outcome]:
 
 
 WORKS = {
-    "descriptions": Work("orders_first.jsonl", first_call, ("described", "names only", "vague")),
-    "chains": Work("orders_chains.jsonl", whole_answer, ("06f", "ladder agent")),
-    "two-parts": Work("orders_two_parts.jsonl", whole_answer, ("11c --alone", "11c")),
+    "descriptions": Work("first.jsonl", first_call, ("described", "names only", "vague")),
+    "chains": Work("chains.jsonl", whole_answer, ("06f", "ladder agent")),
+    "two-parts": Work("two_parts.jsonl", whole_answer, ("11c --alone", "11c")),
 }
