@@ -76,7 +76,7 @@ def test_an_installed_copy(route, version, tmp_path):
     server.write_text(server.read_text().replace("an outage", "a party"))
     assert "Wrote 0 files" in ladder("init", "mine")[1]
     assert "a party" in ladder("run", "06c", cwd=empty / "mine")[1]
-    assert json.loads(ladder("check", "--json", cwd=empty / "mine")[1])["total"] == 10
+    assert json.loads(ladder("check", "--json", cwd=empty / "mine")[1])["total"] == 15
 
     assert ladder("new", "final")[0] == 0
     for folder in (empty / "final", empty / "mine/projects/kitchen"):
