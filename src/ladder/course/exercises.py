@@ -77,9 +77,8 @@ class Exercise:
         passed = sum(why == "" for name, why in found.items() if name != "loading your file")
         if not failures:
             return Grade(self.name, "passed", passed, [])
-        untouched = {causes.get(failure["check"]) for failure in failures} - {"course"} == {
-            "unwritten"
-        }
+        learners_own = {causes.get(failure["check"]) for failure in failures} - {"course"}
+        untouched = learners_own == {"unwritten"}
         return Grade(self.name, "not_started" if untouched else "failed", passed, failures)
 
 
