@@ -445,7 +445,8 @@ def only_test(project, source):
     (project / "tests" / "test_mine.py").write_text(source)
 
 
-def test_a_stale_recording(project):
+def test_a_stale_recording(project, monkeypatch):
+    monkeypatch.setenv("CI", "true")  # There pytest prints so much that the test's name scrolls by.
     edit(project / "agent.py", "Never guess", "Do not guess")
     cause = causes(check_replaying_test(project, SECONDS))[None]
     assert "fail with no model" in cause and "test_recorded.py" in cause

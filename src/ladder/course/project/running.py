@@ -20,6 +20,7 @@ from ladder.errors import LadderError
 
 GLANCE = 0.05  # Seconds.
 NOT_INHERITED = ("OPENAI_", "LADDER_", "PYTEST_")
+WORDY = ("CI", "BUILD_NUMBER")  # With either, pytest's last lines no longer name the failed test.
 
 
 class Unguarded(LadderError):
@@ -73,6 +74,7 @@ def _environment(guard: Path) -> dict[str, str]:
         name: value
         for name, value in os.environ.items()
         if not (name.startswith(NOT_INHERITED) or name.upper().endswith(("_PROXY", "_API_KEY")))
+        and name not in WORDY
     }
     path = os.pathsep.join(filter(None, [str(guard), kept.get("PYTHONPATH")]))
     flags = dict.fromkeys(["PYTHONDONTWRITEBYTECODE", "PYTHONUNBUFFERED", "PYTHONUTF8"], "1")
