@@ -41,7 +41,7 @@ class Index:
         cache: Cache | None = None,
     ) -> None:
         self.passages = passages
-        self.texts = [passage.text for passage in passages]
+        self.texts = [passage.whole for passage in passages]
         self.english = is_english(self.texts)
         self.embedder, self.notice, self.progress = embedder, notice, progress
         self.cache = cache or Cache(None, notice)

@@ -4,8 +4,9 @@ import io
 import logging
 import re
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import asdict, dataclass
 from pathlib import PurePosixPath
+from typing import Any
 
 from ladder.text import decode, well_formed
 
@@ -22,10 +23,20 @@ class Passage:
     line: int = 1
     last_line: int = 1
     page: int | None = None  # In a PDF, where lines are counted within the page.
+    heading: str = ""  # The headings above it, outermost first, or its slide's title.
 
     @property
     def place(self) -> str:
         return f"{self.file}, page {self.page}" if self.page else f"{self.file}:{self.line}"
+
+    @property
+    def whole(self) -> str:
+        """The text, below those of its headings that it does not begin with."""
+        above = [part for part in self.heading.split(" > ") if part not in self.text]
+        return f"{' > '.join(above)}\n{self.text}" if above else self.text
+
+    def as_json(self) -> dict[str, Any]:
+        return asdict(self) | {"place": self.place}
 
 
 def read_passages(name: str, data: bytes) -> list[Passage]:
