@@ -7,8 +7,9 @@ from pathlib import Path
 
 import chardet
 
-ENCODINGS = ["utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32", "cp1252"]
-ENCODINGS += ["cp1251", "big5", "gb18030", "cp932", "cp949"]  # Cyrillic, Chinese, Japanese, Korean.
+ENCODINGS = ["ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32", "cp1252"]
+ENCODINGS += ["big5", "gb18030", "cp932", "euc-jp", "cp949"]  # Chinese, Japanese, Korean.
+ENCODINGS += ["cp1251", "koi8-r", "cp1253", "cp1255", "cp1256", "cp874"]  # Other alphabets.
 
 
 def list_files(folder: Path) -> list[str]:
@@ -30,7 +31,8 @@ def read_text(path: Path, most_bytes: int = 100_000) -> str:
         if path.stat().st_size > most_bytes:
             raise ValueError(f"{path.name} is larger than the limit of {most_bytes:,} bytes.")
         data = path.read_bytes()
-        if not (encoding := chardet.detect(data, include_encodings=ENCODINGS)["encoding"]):
+        guess = chardet.detect(data, max_bytes=most_bytes, include_encodings=ENCODINGS)
+        if not (encoding := guess["encoding"]):
             raise ValueError(f"{path.name} is binary, not text.")
         text = data.decode(encoding)
     except OSError as error:

@@ -1,13 +1,15 @@
 """The sandbox: lesson 03's own, and the package's."""
 
 import os
+import runpy
 
 import pytest
-from support import ask, call, posix_only, script
+from support import ROOT, ask, call, posix_only, script
 
 from ladder.course.catalog import find_lesson
 from ladder.errors import ToolFailure, UsageError
 from ladder.finished.tools.files import LARGEST_FILE, confine, read_small_text
+from ladder.text import ENCODINGS, decode
 
 REFUSED = (ValueError, ToolFailure)  # The lesson's, and the package's.
 
@@ -105,10 +107,17 @@ def test_too_many_files_are_not_cut_silently(model, root):
     assert "only 200 of 201 files" in script("03", "--root", root, "--json").stderr
 
 
-def test_damaged_utf8_is_refused(root):
-    (root / "f.txt").write_bytes(b"\xef\xbb\xbf\xff")
-    with pytest.raises(ToolFailure, match="not text"):
-        read_small_text(root / "f.txt")
+def test_the_lesson_and_the_package_know_the_same_encodings():
+    assert runpy.run_path(str(ROOT / "demos/text_files.py"))["ENCODINGS"] == ENCODINGS
+
+
+@pytest.mark.parametrize(
+    "text",
+    ["", "é", "£5", "Ω", "a+AGE-b", "# coding: cp1251\ncafé", "plain words\n" * 50_000 + "é"],
+    ids=lambda text: ascii(text[:9]),
+)
+def test_utf8_of_any_length(text):
+    assert decode(text.encode()) == text
 
 
 @pytest.mark.parametrize(
@@ -117,8 +126,16 @@ def test_damaged_utf8_is_refused(root):
         ("big5", "卡車十二因淹水而延誤。"),
         ("gbk", "卡车十二因洪水而延误。"),
         ("cp1251", "Грузовик задержан."),
+        ("koi8-r", "Грузовик задержан наводнением."),
+        ("euc-kr", "트럭이 홍수로 지연되었습니다."),
+        ("shift-jis", "トラックは洪水で遅延しています。"),
+        ("euc-jp", "トラックは洪水で遅延しています。"),
+        ("cp1253", "Το φορτηγό καθυστερεί."),
+        ("cp1255", "המשאית מתעכבת בגלל שיטפון"),
+        ("cp1256", "تأخرت الشاحنة بسبب الفيضان"),
+        ("cp874", "รถบรรทุกล่าช้าเพราะน้ำท่วม"),
     ],
 )
-def test_the_lesson_reads_other_scripts(root, encoding, text):
+def test_other_scripts(read, root, encoding, text):
     (root / "f.txt").write_bytes(text.encode(encoding))
-    assert find_lesson("03").load()["read_file"](root, "f.txt") == text
+    assert read(root, "f.txt") == text

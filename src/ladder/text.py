@@ -1,53 +1,42 @@
 """Text on its way in and out: decoding users' files, and showing text that we do not trust."""
 
-import codecs
 import json
 import os
 import re
 import tempfile
 import unicodedata
+from collections.abc import Sequence
 from contextlib import suppress
 from pathlib import Path
 from typing import IO, Any
 
 from ladder.errors import UsageError
 
-MARKS = [  # UTF-32 first: its little-endian mark begins with UTF-16's.
-    (codecs.BOM_UTF32_LE, "utf-32"),
-    (codecs.BOM_UTF32_BE, "utf-32"),
-    (codecs.BOM_UTF8, "utf-8-sig"),
-    (codecs.BOM_UTF16_LE, "utf-16"),
-    (codecs.BOM_UTF16_BE, "utf-16"),
-]
-BINARY = re.compile(r"[\x00-\x06\x0e-\x19\x1c-\x1f]")
+# Windows-1250 and -1254 are left out: with them, short Western text is often misread.
+ENCODINGS = ["ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32", "cp1252"]
+ENCODINGS += ["big5", "gb18030", "cp932", "euc-jp", "cp949"]  # Chinese, Japanese, Korean.
+ENCODINGS += ["cp1251", "koi8-r", "cp1253", "cp1255", "cp1256", "cp874"]  # Other alphabets.
 UNPRINTABLE = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff]")
 
 
-def decode(data: bytes) -> str:
-    """UTF-8, UTF-16 or Windows-1252 bytes as text with LF line ends and composed accents.
+def decode(data: bytes, encodings: Sequence[str] | None = ENCODINGS) -> str:
+    """Bytes as text with LF line ends and composed accents. With `None`, any encoding may do.
 
-    Raises ValueError for anything else. No character is ever dropped or replaced.
+    Raises ValueError for binary data. No character is ever dropped or replaced.
     """
-    for encoding in _likely_encodings(data):
-        try:
-            text = data.decode(encoding)
-        except UnicodeDecodeError:
-            continue
-        if BINARY.search(text):
-            break
-        return unicodedata.normalize("NFC", text.replace("\r\n", "\n").replace("\r", "\n"))
-    raise ValueError("it is binary, or not text in UTF-8, UTF-16 or Windows-1252")
+    import chardet
 
-
-def _likely_encodings(data: bytes) -> list[str]:
-    for mark, encoding in MARKS:
-        if data.startswith(mark):
-            return [encoding]
-    # Unmarked UTF-16 shows itself by zero bytes that fall on one side of each pair.
-    even, odd = data[::2].count(0), data[1::2].count(0)
-    if max(even, odd) > max(len(data) // 8, 4 * min(even, odd)):
-        return ["utf-16-be" if even > odd else "utf-16-le"]
-    return ["utf-8", "cp1252"]
+    # Left to itself chardet stops at 200 kB, and a file's only accent may come later.
+    guess = chardet.detect(
+        data, max_bytes=len(data) + 1, include_encodings=encodings, prefer_superset=True
+    )
+    if not (encoding := guess["encoding"]):
+        raise ValueError("it is binary, not text")
+    try:
+        text = data.decode(encoding)
+    except UnicodeDecodeError as error:
+        raise ValueError("it is not text in a known encoding") from error
+    return unicodedata.normalize("NFC", text.replace("\r\n", "\n").replace("\r", "\n"))
 
 
 def read_text(path: Path) -> str:
