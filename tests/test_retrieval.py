@@ -6,6 +6,7 @@ import os
 import unicodedata
 
 import pytest
+from documents import pdf
 from hypothesis import given
 from hypothesis import strategies as st
 from PIL import Image
@@ -16,25 +17,9 @@ from ladder.finished.search.cache import Cache, cache_file
 from ladder.finished.search.index import Index
 from ladder.finished.search.lexical import BM25
 from ladder.finished.search.passages import LONGEST_PASSAGE, Passage, split
+from ladder.finished.search.readers import kinds
 
 TEXT = "# Depot\n\nThe café opens at six.\n\nForklifts are charged\nin bay four.\n"
-
-
-def pdf(text):
-    stream = f"BT /F1 12 Tf 72 720 Td ({text}) Tj ET"
-    font = "<</F1<</Type/Font/Subtype/Type1/BaseFont/Helvetica>>>>"
-    objects = [
-        "<</Type/Catalog/Pages 2 0 R>>",
-        "<</Type/Pages/Kids[3 0 R]/Count 1>>",
-        f"<</Type/Page/Parent 2 0 R/MediaBox[0 0 612 792]/Contents 4 0 R"
-        f"/Resources<</Font{font}>>>>",
-        f"<</Length {len(stream)}>>\nstream\n{stream}\nendstream",
-    ]
-    body, table = "%PDF-1.4\n", "xref\n0 5\n0000000000 65535 f \n"
-    for number, item in enumerate(objects, start=1):
-        table += f"{len(body):010} 00000 n \n"
-        body += f"{number} 0 obj\n{item}\nendobj\n"
-    return f"{body}{table}trailer\n<</Size 5/Root 1 0 R>>\nstartxref\n{len(body)}\n%%EOF".encode()
 
 
 @pytest.fixture
@@ -67,7 +52,7 @@ def test_every_form_of_a_file_gives_the_same_passages(docs, name, data):
 
 
 def test_what_cannot_be_read_is_skipped_by_name(docs, monkeypatch):
-    monkeypatch.setattr(folder, "LARGEST_DOCUMENT", 5000)
+    monkeypatch.setattr(kinds, "LARGEST_PLAIN", 5000)
     Image.new("L", (9, 9)).save(scan := io.BytesIO(), "PDF")
     files = {"empty.txt": b" \n", "bin.txt": bytes(range(256)), "scan.pdf": scan.getvalue()}
     files |= {"torn.pdf": b"%PDF-1.4 x", "big.txt": b"a " * 5000, "sheet.xlsx": b"PK"}
@@ -150,9 +135,9 @@ def test_only_changed_files_are_read_again(docs, monkeypatch):
     Index.of_folder(docs).search("item", "bm25")
     (docs / "a.txt").write_text("item zz")
     (docs / "c.txt").unlink()
-    read, original = [], folder.read_passages
+    read, original = [], folder.read_document
     monkeypatch.setattr(
-        folder, "read_passages", lambda *given: read.append(given[0]) or original(*given)
+        folder, "read_document", lambda *given: read.append(given[0]) or original(*given)
     )
     hits = Index.of_folder(docs).search("item zz", "bm25")
     assert read == ["a.txt"] and [hit.passage.text for hit in hits] == ["item zz", "item bb"]

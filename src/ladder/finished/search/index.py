@@ -8,11 +8,11 @@ from typing import Literal
 
 import numpy as np
 
-from ladder.finished.search.cache import Cache, cache_file
+from ladder.finished.search.cache import Cache, cache_file, remove_older_caches
 from ladder.finished.search.folder import read_folder
 from ladder.finished.search.lexical import BM25, Overlap, Scores
 from ladder.finished.search.passages import Passage
-from ladder.finished.search.terms import is_english, words
+from ladder.finished.search.terms import is_english, seems_english, words
 from ladder.finished.search.vectors import DEFAULT_EMBEDDER, NoEmbedder, Vectors
 
 Mode = Literal["keyword", "bm25", "vector", "hybrid"]
@@ -42,7 +42,7 @@ class Index:
     ) -> None:
         self.passages = passages
         self.texts = [passage.whole for passage in passages]
-        self.english = is_english(self.texts)
+        self.english = in_english(passages)
         self.embedder, self.notice, self.progress = embedder, notice, progress
         self.cache = cache or Cache(None, notice)
 
@@ -55,7 +55,8 @@ class Index:
         progress: Callable[[str, int, int], None] = _ignore,
     ) -> "Index":
         cache = Cache(cache_file(folder), notice)
-        return cls(read_folder(folder, cache, notice), embedder, notice, progress, cache)
+        remove_older_caches(folder)
+        return cls(read_folder(folder, cache, notice, progress), embedder, notice, progress, cache)
 
     @cached_property
     def overlap(self) -> Overlap:
@@ -99,6 +100,14 @@ class Index:
             matches = matches[scores[matches] >= np.partition(scores[matches], -top)[-top]]
         order = matches[np.argsort(-scores[matches], kind="stable")][:top]
         return [Hit(self.passages[n], round(float(scores[n]), 4)) for n in order]
+
+
+def in_english(passages: Sequence[Passage]) -> bool:
+    """Judged by running text if there is any: rows, code and slides have few common words."""
+    prose = [p.text for p in passages if p.kind == "text" and not p.slide and len(p.text) > 60]
+    if sum(map(len, prose)) > 200:
+        return is_english(prose)
+    return seems_english([passage.text for passage in passages])
 
 
 def fuse(lexical: Scores, meaning: Scores) -> Scores:

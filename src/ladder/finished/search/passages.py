@@ -1,105 +1,172 @@
-"""Cut a document into passages that remember where they came from."""
+"""Turn a document into passages that remember where they came from."""
 
-import io
-import logging
-import re
-from collections.abc import Iterator
-from dataclasses import asdict, dataclass
+import unicodedata
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, field, replace
 from pathlib import PurePosixPath
 from typing import Any
 
-from ladder.text import decode, well_formed
+from ladder.finished.search.cutting import LONGEST_PASSAGE, pieces, sentences
+from ladder.finished.search.readers.blocks import (
+    LONGEST_HEADING,
+    Block,
+    Empty,
+    Gap,
+    Heading,
+    Kind,
+    Table,
+    Text,
+    Unreadable,
+    one_line,
+)
+from ladder.finished.search.readers.kinds import READERS, read_blocks
+from ladder.finished.search.readers.prose import read_prose
+from ladder.finished.search.readers.tables import read_table
 
-TEXT_SUFFIXES = ("", ".txt", ".text", ".md", ".markdown", ".rst")
-LONGEST_PASSAGE = 1600  # Characters.
-PARAGRAPH = re.compile(r"\S(?:[^\n]|\n(?![^\S\n]*+\n))*+")
-SENTENCE_END = re.compile(r"(?<=[^\W_]{2}[.!?])\s+|(?<=[)\"”][.!?])\s+|(?<=[。！？।؟])\s*")
+__all__ = ["LONGEST_PASSAGE", "Passage", "read_passages", "sentences", "split"]
+
+MOST_TEXT = 100_000_000  # Characters from one file, with its headings and column names.
 
 
 @dataclass(frozen=True)
 class Passage:
+    """Lines are counted within a PDF's page. In a sheet they are rows, and in Word paragraphs."""
+
     file: str
     text: str
     line: int = 1
     last_line: int = 1
-    page: int | None = None  # In a PDF, where lines are counted within the page.
-    heading: str = ""  # The headings above it, outermost first, or its slide's title.
+    page: int | None = None
+    heading: str = field(default="", compare=False)  # Those above it, or its slide's title.
+    slide: int | None = None
+    sheet: str | None = None
+    part: str = ""  # Outside the main text: "notes", "footer" and so on.
+    kind: Kind = "text"
 
     @property
     def place(self) -> str:
-        return f"{self.file}, page {self.page}" if self.page else f"{self.file}:{self.line}"
+        if self.sheet is not None:
+            where = f"sheet {self.sheet}, row {self.line}"
+        elif self.page or self.slide:
+            where = f"page {self.page}" if self.page else f"slide {self.slide}"
+        elif READERS.get(suffix_of(self.file)) == "word":
+            where = "" if self.part else f"paragraph {self.line}"
+        else:
+            return f"{self.file}:{self.line}"
+        return ", ".join(filter(None, (self.file, where, self.part)))
 
     @property
     def whole(self) -> str:
-        """The text, below those of its headings that it does not begin with."""
-        above = [part for part in self.heading.split(" > ") if part not in self.text]
+        """The text, below those of its headings that are not already lines of it."""
+        if not self.heading:
+            return self.text
+        lines = {one_line(line).strip("# ") for line in self.text.split("\n")}
+        above = [title for title in self.heading.split(" > ") if title.strip("# ") not in lines]
         return f"{' > '.join(above)}\n{self.text}" if above else self.text
 
     def as_json(self) -> dict[str, Any]:
-        return asdict(self) | {"place": self.place}
+        return vars(self) | {"place": self.place}
+
+
+@dataclass
+class Document:
+    passages: list[Passage] = field(default_factory=list)
+    gaps: list[str] = field(default_factory=list)  # What could not be read of it.
+
+
+def suffix_of(name: str) -> str:
+    return PurePosixPath(name).suffix.lower()
+
+
+def read_document(name: str, data: bytes) -> Document:
+    """Raises ValueError, with the reason, for a file that has no text to search."""
+    if not data:
+        raise Empty("it is empty")
+    document, size = Document(), 0
+    for found in _passages(name, read_blocks(data, suffix_of(name))):
+        if isinstance(found, Gap):
+            document.gaps.append(found.what)
+            continue
+        document.passages.append(found)
+        if (size := size + len(found.text) + len(found.heading)) > MOST_TEXT:
+            raise Unreadable(f"its text is over the limit of {MOST_TEXT:,} characters; split it")
+    if document.passages:
+        return document
+    if document.gaps or READERS.get(suffix_of(name)) in ("word", "slides", "sheets", "web"):
+        raise Unreadable("it has no text; if it holds scans, run OCR on them first")
+    raise Empty("it is empty")
 
 
 def read_passages(name: str, data: bytes) -> list[Passage]:
     """Raises ValueError, with the reason, for a file that has no text to search."""
-    suffix = PurePosixPath(name).suffix.lower()
-    if not data:
-        raise ValueError("it is empty")
-    if suffix == ".pdf":
-        pages = enumerate(_pdf_pages(data), start=1)
-        if found := [part for page, text in pages for part in split(name, text, page)]:
-            return found
-        raise ValueError("it has no text layer; if it is a scan, run OCR on it first")
-    if found := list(split(name, decode(data))):
-        return found
-    raise ValueError("it is empty")
-
-
-def _pdf_pages(data: bytes) -> list[str]:
-    from pypdf import PdfReader
-
-    logging.getLogger("pypdf").setLevel(logging.CRITICAL)
-    try:
-        texts = [page.extract_text() for page in PdfReader(io.BytesIO(data)).pages]
-    except Exception as error:  # A damaged PDF can make pypdf raise nearly anything.
-        raise ValueError(f"it is a damaged or locked PDF ({error})") from error
-    return [decode(re.sub(r"[\x00-\x08\x0e-\x1f]", " ", well_formed(t)).encode()) for t in texts]
+    return read_document(name, data).passages
 
 
 def split(name: str, text: str, page: int | None = None) -> Iterator[Passage]:
-    line, counted = 1, 0
-    for start, end in _spans(text):
-        line, counted = line + text.count("\n", counted, start), start
-        words = text[start:end].rstrip()
-        yield Passage(name, words, line, line + words.count("\n"), page)
+    """The passages of plain text or Markdown."""
+    found = _passages(name, read_prose(text))
+    return (replace(passage, page=page) for passage in found if isinstance(passage, Passage))
 
 
-def _spans(text: str) -> Iterator[tuple[int, int]]:
-    """Paragraphs. A heading joins what follows it. A long one is cut between sentences."""
-    paragraphs = list(PARAGRAPH.finditer(text))
-    heading = None
-    for paragraph in paragraphs:
-        start, end = paragraph.start() if heading is None else heading, paragraph.end()
-        is_heading = re.fullmatch(r"#{1,6} .*", paragraph[0]) and paragraph is not paragraphs[-1]
-        heading = start if is_heading else None
-        while not is_heading and start < end:
-            stop = _cut(text, start, end)
-            yield start, stop
-            start = stop
-            while start < end and text[start].isspace():
-                start += 1
+def _passages(name: str, blocks: Iterable[Block]) -> Iterator[Passage | Gap]:
+    outline: list[Heading] = []  # The headings that stand over this point.
+    path, waiting = "", False  # Their titles, and whether nothing has come below the last.
+    for block in _join_lists(_flatten(blocks)):
+        if isinstance(block, Gap):
+            yield block
+        elif isinstance(block, Text):
+            yield from _cut(name, block, path)
+            waiting = False
+        else:
+            if waiting and block.level <= outline[-1].level:  # Or it could never be found.
+                yield from _cut(name, Text(outline[-1].title, outline[-1].place), path)
+            waiting = waiting and block.level > outline[-1].level
+            outline = [above for above in outline if above.level < block.level]
+            if len(title := one_line(block.title)) > LONGEST_HEADING:  # Text in a heading's style.
+                yield from _cut(name, Text(title, block.place), _path(outline))
+            elif title:
+                outline, waiting = [*outline, block._replace(title=title)], True
+            path = _path(outline)
+    if waiting:
+        yield from _cut(name, Text(outline[-1].title, outline[-1].place), path)
 
 
-def _cut(text: str, start: int, end: int) -> int:
-    pieces = -(-(end - start) // LONGEST_PASSAGE)
-    if pieces == 1:
-        return end
-    size = (end - start) // pieces
-    window = start + size // 2, start + min(size + 200, LONGEST_PASSAGE)
-    for boundary in (SENTENCE_END, re.compile(r"\n"), re.compile(r"\s")):
-        if found := list(boundary.finditer(text, *window)):
-            return found[-1].start()
-    return start + size
+def _path(outline: list[Heading]) -> str:
+    titles = dict.fromkeys(heading.title for heading in outline[-6:])
+    return unicodedata.normalize("NFC", " > ".join(titles))
 
 
-def sentences(text: str) -> list[str]:
-    return [part for part in SENTENCE_END.split(" ".join(text.split())) if part]
+def _flatten(blocks: Iterable[Block]) -> Iterator[Heading | Text | Gap]:
+    for block in blocks:
+        if isinstance(block, Table):
+            yield from read_table(block)
+        elif not isinstance(block, Text) or block.text.strip():
+            yield block
+
+
+def _join_lists(blocks: Iterable[Heading | Text | Gap]) -> Iterator[Heading | Text | Gap]:
+    held = None
+    for block in blocks:
+        if (
+            isinstance(block, Text)
+            and block.in_list
+            and isinstance(held, Text)
+            and (held.kind, held.place.part) == ("text", block.place.part)
+            and len(held.text) + len(block.text) < LONGEST_PASSAGE // 2
+        ):
+            place = held.place._replace(last_line=block.place.last_line)
+            block = Text(f"{held.text}\n{block.text}", place)
+        elif held is not None:
+            yield held
+        held = block
+    if held is not None:
+        yield held
+
+
+def _cut(name: str, block: Text, heading: str) -> Iterator[Passage]:
+    first, last, page, slide, sheet, part = block.place
+    for breaks, text in pieces(unicodedata.normalize("NFC", block.text)):
+        if block.verbatim:
+            first = block.place.line + breaks
+            last = first + text.count("\n")
+        yield Passage(name, text, first, last, page, heading, slide, sheet, part, block.kind)

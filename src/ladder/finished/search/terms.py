@@ -42,19 +42,25 @@ def is_english(texts: Sequence[str]) -> bool:
     english = sum(word in ONLY_ENGLISH for word in sample)
     if len(sample) >= 40:
         return english > 0.07 * len(sample)
-    # Too short for a share to mean much, so weigh the signs. `words` has dropped the accents.
+    return seems_english(texts)
+
+
+def seems_english(texts: Sequence[str]) -> bool:
+    """For a few words, or for tables and code, where no share of common words can be expected."""
+    text = " ".join(texts[:: max(len(texts) // 200, 1)])
     written = re.findall(r"\w+", unicodedata.normalize("NFC", text).lower())
+    english = sum(word in ONLY_ENGLISH for word in written) + len(written) // 50
     foreign = max(sum(word in FOREIGN for word in written) - 1, 0)  # One may be a van, or a name.
     return english >= foreign + sum(not word.isascii() for word in written)
 
 
 def terms(text: str, english: bool = True) -> list[str]:
     labels = re.findall(r"(?<=\w )A\b", text)  # The A of "supplier A" is no article.
-    return [term for word in words(text) for term in _terms_of(word, english)] + labels
+    return [term for word in words(text) for term in terms_of(word, english)] + labels
 
 
 @lru_cache(maxsize=200_000)
-def _terms_of(word: str, english: bool) -> tuple[str, ...]:
+def terms_of(word: str, english: bool) -> tuple[str, ...]:
     """English has a stemmer. Elsewhere, overlapping pieces of a word match its other forms."""
     if re.match(f"[{HAN}]", word):
         return (*word, *_pieces(word, 2))

@@ -1,0 +1,71 @@
+"""The words that search matches. One word may be written in several ways, and each should do."""
+
+import re
+import unicodedata
+
+from ladder.finished.search.terms import COMMON, HAN, words
+
+# Look-alikes that Unicode's own normalisation leaves apart. PDFs often hold these radicals.
+RADICALS = str.maketrans(
+    "⺁⺂⺃⺄⺅⺆⺈⺉⺊⺌⺍⺎⺏⺐⺒⺓⺔⺕⺖⺗⺘⺙⺛⺜⺝⺞⺟⺠⺡⺢⺣⺤⺥⺦⺧⺨⺩⺫⺬⺭⺯⺰⺱⺲⺴⺶⺹⺺⺻⺼⺾⺿⻀⻁⻂"
+    "⻃⻄⻅⻆⻈⻉⻋⻌⻍⻎⻏⻐⻑⻒⻓⻔⻖⻗⻘⻙⻚⻛⻜⻝⻟⻠⻢⻣⻤⻥⻦⻧⻨⻩⻪⻫⻬⻭⻮⻯⻰⻱⻲⻳",
+    "厂乛乚乙亻冂刀刂卜小尐兀尣尢巳幺彑彐忄心扌攵旡日月歺母民氵氺灬爫爬丬牛犭王目示礻糹纟罓罒冗羊耂肀聿肉艹艺艻虎衤"
+    "覀西见角讠贝车辶辷辸邑钅長镸长门阝雨青韦页风飞食飠饣马骨鬼鱼鸟卤麦黄黾斉齐歯齿竜龙龜亀龟",
+)
+LETTERS = str.maketrans({"œ": "oe", "Œ": "Oe", "æ": "ae", "Æ": "Ae", "ی": "ي", "ک": "ك", "‐": "-"})
+AS_LATIN = str.maketrans("аеорсухіѕјАВЕКМНОРСТХοΑΒΕΚΜΝΟΡΤΧ", "aeopcyxisjABEKMHOPCTXoABEKMNOPTX")
+MIXED = re.compile(r"\b(?=\w*[A-Za-z])\w*[\u0370-\u04ff]\w*")  # Latin, with Greek or Cyrillic.
+UNSEEN = re.compile(
+    r"\u00ad\s*\n\s*|[\u00ad\u200b-\u200f\u202a-\u202e\u2060-\u2069\ufe00-\ufe0f\ufeff]"
+    r"|[¨¸ˆ˜¯]|´(?=[aeiouyAEIOUY])"  # Accents that a PDF set beside their letters.
+    rf"|(?<=[{HAN}])\n(?=[{HAN}])"
+)
+OTHER_DIGIT = re.compile(r"[^\D0-9]")
+
+THOUSANDS = re.compile(r"(?<![\d.,])\d{1,3}(?:(?:,\d\d){1,3},\d{3}|(?:[,'’]\d{3})++)(?!\d)")
+MAYBE_THOUSANDS = re.compile(r"(?<![\d.,])[1-9]\d{0,2}(?:[. ]\d{3})++(?!\d)")
+JOINED = re.compile(r"(?<![^\W_])[^\W_]++(?:[-_]++[^\W_]++)++")
+BROKEN = re.compile(r"(?<![^\W_])([^\W_]++)-\s++([^\W_]++)")
+CAMEL = re.compile(r"\b(?=\w*?(?:[a-z0-9][A-Z]|[A-Z]{2}[a-z]{2}))\w+")
+HUMP = re.compile(r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+")
+SIGNED = re.compile(r"\b[A-Za-z](?:\+\+|#)(?![A-Za-z])")
+CAPITALS = re.compile(r"\b[A-Z]{2,5}\b|(?<=\w )A\b|(?<=[a-z] )Will\b|\bWill(?= [A-Z][a-z])")
+WILL_AS_NOUN = re.compile(r"(?i)(?:\b(?:the|a|my|your|his|her|their|last)|['’]s) (will)\b")
+
+
+def plain(text: str) -> str:
+    """With one code point for all that look alike, and none for what cannot be seen."""
+    if text.isascii():
+        return text
+    text = unicodedata.normalize("NFKC", UNSEEN.sub("", text.translate(RADICALS)))
+    text = OTHER_DIGIT.sub(lambda digit: str(int(digit[0])), text.translate(LETTERS))
+    return MIXED.sub(lambda word: word[0].translate(AS_LATIN), text)
+
+
+def spellings(text: str) -> list[str]:
+    """Its words, and then the other ways to write some of them.
+
+    "reim-bursement" and "well-known" cannot be told apart at a line's end, so both give their
+    halves and the whole. So do "PX-105", "max_retries" and "maxRetries".
+    """
+    text = plain(text)
+    numbers = THOUSANDS.findall(text) + MAYBE_THOUSANDS.findall(text)
+    others = [re.sub(r"\D", "", number) for number in numbers]
+    if "-" in text or "_" in text:
+        others += [re.sub(r"[-_]", "", word) for word in JOINED.findall(text)]
+        others += map("".join, BROKEN.findall(text))
+    others += [hump for word in CAMEL.findall(text) for hump in HUMP.findall(word)]
+    signed = SIGNED.findall(text) if "+" in text or "#" in text else []
+    return words(text) + words(" ".join(others)) + [name.lower() for name in signed]
+
+
+def names(text: str) -> list[str]:
+    """Common words that are used as names or nouns here, in capitals: IT, WHO, WILL."""
+    shouted = text.isupper() and len(text.split()) > 3
+    found = ([] if shouted else CAPITALS.findall(text)) + WILL_AS_NOUN.findall(text)
+    return [word.upper() for word in found if word.lower() in COMMON]
+
+
+def as_asked(query: str) -> str:
+    """Whoever asks for 1,250 does not want 250."""
+    return THOUSANDS.sub(lambda number: re.sub(r"\D", "", number[0]), plain(query))
