@@ -282,7 +282,11 @@ def rewritten(change, *pages):
 
 
 def test_bookmarks_are_a_pdfs_headings():
-    data = rewritten(lambda w: w.add_outline_item("Pay", 0), "Preface\nPay\nMonthly", "In euros")
+    data = rewritten(
+        lambda w: w.add_outline_item(title="Pay", page_number=0),
+        "Preface\nPay\nMonthly",
+        "In euros",
+    )
     assert found("a.pdf", data) == [
         ("page 1", "", "Preface"),
         ("page 1", "Pay", "Pay\nMonthly"),

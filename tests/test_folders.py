@@ -68,8 +68,9 @@ def test_column_names_cannot_multiply_a_file_without_end(monkeypatch):
         ("while True: pass", "limit of 1 s", True),
         ("held = b'x' * 300_000_000; time.sleep(60)", "limit of 250 MB of memory", True),
         ("os._exit(1)", "crashed", False),
+        ("import absent", "needs absent; install", False),
     ],
-    ids=["time", "memory", "crash"],
+    ids=["time", "memory", "crash", "library"],
 )
 def test_a_runaway_reader_costs_only_its_own_file(tmp_path, monkeypatch, fault, cause, remembered):
     faulty = f"""import os, time

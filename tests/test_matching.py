@@ -36,6 +36,8 @@ OTHERS = ["It is a van that will go to a man who waits.", "Vitamin C is in 250 o
         ("max_retries", "maxRetries = 3"),
         ("maxRetries", "MAX_RETRIES = 3"),
         ("server", "class HTTPServer:"),
+        ("March", "Due: 2026-03-01"),
+        ("repaid", "Tolls are repaid¹ monthly."),
         ("PX105", "Order PX-105."),
         ("reimbursement", "Ask for reim-\nbursement."),
         ("reimbursement", "Ask for reim\u00ad\nbursement."),

@@ -18,7 +18,7 @@ from ladder.finished.search.worker import Worker
 from ladder.text import size_text, well_formed
 
 MOST_TEXT = 500_000_000  # Characters in the whole folder. The index takes some ten bytes for each.
-SMALL_TEXT = 200_000  # Bytes. Plain text this short is not worth a second process.
+SMALL_TEXT = 20_000  # Bytes. Plain text this short is not worth a second process.
 FEW = 10  # Up to this many files that are no documents are named one by one.
 
 

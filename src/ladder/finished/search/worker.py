@@ -22,12 +22,13 @@ from ladder.text import size_text
 
 # With -P, a `csv.py` among the documents in the working folder is not imported.
 COMMAND = [sys.executable, "-P", "-m", __name__]
-MOST_MEMORY = 1_000_000_000
-SECONDS, SECONDS_PER_MB, MOST_SECONDS = 15, 10, 180  # Of processor time, for one file.
+# What one file may take: so much to begin with, more for each MB of it, and so much at most.
+SECONDS, SECONDS_PER_MB, MOST_SECONDS = 15, 10, 180  # Of processor time.
+MEMORY, MEMORY_PER_MB, MOST_MEMORY = 1e9, 40e6, 3e9
 
 
 class Stopped(ValueError):
-    """The process died. The cause may lie outside the file, so the file is tried again later."""
+    """The reader failed. The cause may lie outside the file, so the file is tried again later."""
 
 
 class Worker:
@@ -40,11 +41,12 @@ class Worker:
     def read(self, name: str, data: bytes) -> Document:
         child = self.child or self._start()
         seconds = min(SECONDS + SECONDS_PER_MB * len(data) / 1e6, MOST_SECONDS)
+        memory = min(MEMORY + MEMORY_PER_MB * len(data) / 1e6, MOST_MEMORY)
         try:
             deadline = self._spent() + seconds
             reply = self.thread.submit(_exchange, child, (name, data, seconds))
             while not wait([reply], timeout=0.02).done:
-                if self.process.memory_info().rss > MOST_MEMORY:
+                if self.process.memory_info().rss > memory:
                     raise MemoryError
                 if self._spent() > deadline:
                     raise TimeoutError
@@ -52,14 +54,16 @@ class Worker:
                 raise result
         except (MemoryError, TimeoutError) as error:
             self._stop()
-            memory, time = f"{size_text(MOST_MEMORY)} of memory", f"{seconds:.0f} s"
-            limit = memory if isinstance(error, MemoryError) else time
+            slow = isinstance(error, TimeoutError)
+            limit = f"{seconds:.0f} s" if slow else f"{size_text(memory)} of memory"
             raise Unreadable(f"reading it takes over the limit of {limit}; split it") from None
         except (OSError, EOFError, pickle.UnpicklingError, psutil.Error) as error:
             self._stop()
             raise Stopped("its reader crashed; open it and save it again") from error
         if isinstance(result, Document):
             return result
+        if isinstance(result, ImportError):
+            raise Stopped(f"its reader needs {result.name}; install Agent Ladder again")
         raise result
 
     def close(self) -> None:
@@ -113,7 +117,7 @@ def serve() -> None:
         faulthandler.dump_traceback_later(10 * seconds, exit=True)  # In case nobody is watching.
         try:
             _send(read_document(name, data), replies)
-        except (Unreadable, MemoryError) as error:
+        except (Unreadable, MemoryError, ImportError) as error:
             _send(error, replies)
         faulthandler.cancel_dump_traceback_later()
 

@@ -1,6 +1,7 @@
 """Tables drawn with characters in a text file: with pipes, as a grid, or in ruled columns."""
 
 import re
+from bisect import bisect_left
 from itertools import pairwise, zip_longest
 
 from ladder.finished.search.readers.blocks import Place, Row, Table
@@ -59,7 +60,8 @@ def _columns(lines: list[str], at: int) -> tuple[Table, int]:
     rows = []
     for n in range(at, end):
         if not COLUMN_RULE.fullmatch(line := lines[n]):
-            cuts = [line.rfind(" ", 0, start) + 1 if line[start:] else start for start in starts]
+            reached = starts[: bisect_left(starts, len(line))]
+            cuts = [line.rfind(" ", 0, start) + 1 for start in reached]  # Never inside a word.
             cells = [line[left:right] for left, right in pairwise([*cuts, None])]
             rows.append(Row(cells, Place(n + 1, n + 1)))
     return Table(rows, has_header=True), end

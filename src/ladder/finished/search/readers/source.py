@@ -38,7 +38,7 @@ def read(data: bytes, suffix: str) -> Iterator[Block]:
         after_blank = at > 0 and not lines[at - 1].strip()
         leaves = code and after_blank and open_at and indent <= open_at[-1]
         if defines or leaves or (after_blank and size > LONGEST_PASSAGE // 2):
-            cut = at
+            cut = at - (after_blank and lines[at - 2].endswith("*/") and at - 1 > start)
             while defines and cut > start and lines[cut - 1].lstrip().startswith(PREAMBLE):
                 cut -= 1
             yield _code(lines, start, cut)

@@ -3,7 +3,6 @@
 import re
 from collections.abc import Iterable, Iterator
 from itertools import pairwise, zip_longest
-from statistics import median_low
 
 from ladder.finished.search.cutting import LONGEST_PASSAGE, pieces
 from ladder.finished.search.readers.blocks import Heading, Row, Table, Text, one_line
@@ -76,11 +75,9 @@ def _header(rows: list[Row], stated: bool | None) -> tuple[int, int]:
         return 0, 0
     if stated:
         start = wide[0] if wide and len(_filled(rows[0])) > 1 else 0  # Past a merged title.
-    else:  # Past whatever is narrower than most rows: a title, a date, an author.
-        reach = median_low(_filled(rows[n])[-1] for n in wide)
-        count = median_low(len(_filled(rows[n])) for n in wide)
-        full = (n for n in wide if _filled(rows[n])[-1] >= reach)
-        start = next((n for n in full if 2 * len(_filled(rows[n])) > count), wide[0])
+    else:  # Past what is much narrower than the table: a title, a date, an author.
+        usual = sorted((_filled(rows[n]) for n in wide), key=len)[len(wide) * 3 // 4]
+        start = next(n for n in wide if _spans(_filled(rows[n]), usual))
         if start - 1 in wide and _names_figures(rows[start - 1], rows[start]):
             return start - 1, start  # It leaves the last columns unnamed.
         if start + 1 == len(rows) or _same_figures(rows[start], rows[start + 1]):
@@ -93,6 +90,10 @@ def _header(rows: list[Row], stated: bool | None) -> tuple[int, int]:
 
 def _filled(row: Row) -> list[int]:
     return [n for n, cell in enumerate(row.cells) if cell]
+
+
+def _spans(filled: list[int], usual: list[int]) -> bool:
+    return 2 * len(filled) > len(usual) and (len(filled) > 2 or filled[-1] >= usual[-1])
 
 
 def _is_title(row: Row) -> bool:
@@ -126,7 +127,7 @@ def _is_grouped(row: Row, below: Row) -> bool:
 
 def _written(names: list[str], row: Row) -> Iterator[Text]:
     """`Column: value; Column: value`. Each piece of a long row begins with the row's first cell."""
-    cells = [(name, cell) for name, cell in zip_longest(names, row.cells, fillvalue="") if cell]
+    cells = [(names[n] if n < len(names) else "", row.cells[n]) for n in _filled(row)]
     if _is_title(row) and (not names or (len(cells) > 2 and not _figure(cells[0][1]))):
         yield Text(cells[0][1], row.place)
         return

@@ -8,7 +8,7 @@ from html.parser import HTMLParser
 from ladder.finished.search.readers.blocks import Block, Heading, Place, Row, Table, Text, one_line
 from ladder.text import ENCODINGS, decode
 
-UNSEEN = {"script", "style", "template", "noscript", "svg", "rt"}
+UNSEEN = {"script", "style", "template", "noscript", "svg"}
 LEVELS = {"title": 0, "h1": 1, "h2": 2, "h3": 3, "h4": 4, "h5": 5, "h6": 6}
 _BREAKS = """address article aside blockquote body caption dd details div dl dt fieldset figcaption
 figure footer form header hr li main nav ol p pre section summary table td th tr ul"""

@@ -68,7 +68,8 @@ class Story:
 
     def table(self, element: Any) -> Iterator[Block]:
         grid = [(row, list(_find(row, "tc"))) for row in _find(element, "tr")]
-        if all(len(cells) < 2 for _, cells in grid) or element.find(".//{*}tbl") is not None:
+        frames_another = len(grid) < 3 and element.find(".//{*}tbl") is not None
+        if frames_another or all(len(cells) < 2 for _, cells in grid):
             for _, cells in grid:  # It only lays out the page.
                 for cell in cells:
                     yield from self.blocks(cell)
