@@ -1,29 +1,37 @@
-"""What lesson 05b's evidence check buys: right, wrong and declined answers, with it and without.
+"""Right, wrong and declined answers of `ladder search --answer`, or of lesson 05b.
 
-    python benchmarks/evidence.py SQUAD.json [--questions 50] [--seed 0] [--keep FILE.jsonl]
+    python benchmarks/evidence.py SQUAD.json [--half tune] [--lesson] [--keep FILE.jsonl]
 
-Half of the questions have their paragraph removed from the collection. Each reply is scored both
-ways. An answer is right if it holds a reference answer's words, or is at least half of them.
-Needs a live model. --keep saves its replies, so that a changed check can be scored without it.
+Half of the questions have their paragraph removed from the collection. An answer is right if it
+holds a reference answer's words, or is at least half of them. The tuning half is drawn from the
+paragraphs that the reported half does not ask about. With --lesson, each reply is scored with the
+lesson's check and without. Needs a live model. --keep saves its replies, so that a run resumes.
 """
 
 import argparse
 import random
 import tempfile
 from collections import Counter
+from collections.abc import Callable
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 from typing import Any
 
-from squad import read_squad
+from squad import Question, read_squad
 
 from ladder.course.catalog import find_lesson
 from ladder.course.command import attempt
+from ladder.finished.search.answering import answer_from
+from ladder.finished.search.index import Index
 from ladder.finished.search.terms import terms
 from ladder.model.access import live_model
 from ladder.model.recordings import Recording
 from ladder.model.settings import load_settings
 from ladder.run import Outcome, Run
+
+Solver = Callable[[Run, str], Outcome]
+REPORTED = 50
 
 
 def verdict(outcome: Outcome, references: list[str]) -> str:
@@ -38,40 +46,76 @@ def verdict(outcome: Outcome, references: list[str]) -> str:
     return "wrong"
 
 
-def main(flags: argparse.Namespace, keep: Path) -> None:
-    files, questions = read_squad(flags.squad)
-    draw = random.Random(flags.seed)
-    draw.shuffle(questions)
-    removed = questions[: flags.questions]
-    gone = {question.file for question in removed}
-    present = [question for question in questions if question.file not in gone][: flags.questions]
-    kept = {name: text for name, text in files.items() if name not in gone}
+def draw(questions: list[Question], count: int) -> dict[str, list[Question]]:
+    gone = {question.file for question in questions[:count]}
+    present = [question for question in questions if question.file not in gone]
+    return {"present": present[:count], "removed": questions[:count]}
+
+
+def search_solvers(files: dict[str, str], folder: Path, mode: Any) -> dict[str, Solver]:
+    for name, text in files.items():
+        (folder / name).write_text(text, "utf-8")
+    index = Index.of_folder(folder, notice=print)
+
+    def solve(run: Run, question: str) -> Outcome:
+        found = answer_from(run, index, question, index.search(question, mode), mode)
+        return Outcome(found.status, found.answer)
+
+    return {"ladder search": solve}
+
+
+def lesson_solvers(files: dict[str, str], mode: str) -> dict[str, Solver]:
     lesson = find_lesson("05b").load()
-    passages = [
-        lesson["Passage"](name, name, " ".join(text.split())) for name, text in kept.items()
-    ]
+    passages = [lesson["Passage"](n, n, " ".join(text.split())) for n, text in files.items()]
 
-    model = replace(live_model(load_settings()), recording=Recording(keep), compact=True)
-    for group, chosen in (("present", present), ("removed", removed)):
-        found = {q.text: lesson["retrieve"](q.text, passages, "hybrid") for q in chosen}
-        for check in (False, True):
+    def solve(check: bool, run: Run, question: str) -> Outcome:
+        def answer(question: str) -> Any:
+            found = lesson["retrieve"](question, passages, mode)
+            return lesson["answer_from"](question, found, mode, check)
 
-            def answer(question: str, *, check: bool = check, found: Any = found) -> Any:
-                return lesson["answer_from"](question, found[question], "hybrid", check)
+        return attempt(answer, run, question)
 
-            counts = Counter(
-                verdict(attempt(answer, Run(model), q.text), q.answers) for q in chosen
-            )
+    return {"check off": partial(solve, False), "check on": partial(solve, True)}
+
+
+def main(flags: argparse.Namespace, scratch: Path) -> None:
+    files, questions = read_squad(flags.squad)
+    random.Random(flags.seed).shuffle(questions)
+    if flags.half == "tune":
+        asked = {q.file for chosen in draw(questions, REPORTED).values() for q in chosen}
+        questions = [question for question in questions if question.file not in asked]
+    groups = draw(questions, flags.questions)
+    gone = {question.file for question in groups["removed"]}
+    kept = {name: text for name, text in files.items() if name not in gone}
+    solvers = (
+        lesson_solvers(kept, flags.mode)
+        if flags.lesson
+        else search_solvers(kept, scratch, flags.mode)
+    )
+
+    recording = Recording(flags.keep or scratch / ".replies.jsonl")
+    model = replace(live_model(load_settings()), recording=recording, compact=True)
+    for group, chosen in groups.items():
+        for name, solve in solvers.items():
+            counts: Counter[str] = Counter()
+            for question in chosen:
+                outcome = solve(Run(model), question.text)
+                counts[kind := verdict(outcome, question.answers)] += 1
+                if flags.show:
+                    print(kind, question.text, question.answers, outcome.answer, flush=True)
             figures = ", ".join(f"{counts[kind]} {kind}" for kind in ("right", "wrong", "declined"))
-            print(f"paragraph {group}, check {'on ' if check else 'off'}: {figures}", flush=True)
+            print(f"paragraph {group}, {name}: {figures}", flush=True)
 
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("squad", type=Path)
-    parser.add_argument("--questions", type=int, default=50)
+    parser.add_argument("--half", choices=["tune", "score"], default="score")
+    parser.add_argument("--questions", type=int, default=REPORTED, help="in each group")
     parser.add_argument("--seed", type=int, default=0)
+    parser.add_argument("--mode", choices=["hybrid", "bm25"], default="hybrid")
+    parser.add_argument("--lesson", action="store_true", help="score lesson 05b")
+    parser.add_argument("--show", action="store_true", help="print each answer")
     parser.add_argument("--keep", type=Path)
-    flags = parser.parse_args()
     with tempfile.TemporaryDirectory() as scratch:
-        main(flags, flags.keep or Path(scratch, "replies.jsonl"))
+        main(parser.parse_args(), Path(scratch))

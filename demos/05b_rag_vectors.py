@@ -97,6 +97,8 @@ EXAMPLE = [
         "content": "Answer: granite\nQuote: Its towers are made of granite, and are 89 m high.",
     },
 ]
+AGAIN = {"role": "user", "content": "That quote is not in the passages. Copy a sentence of them."}
+NOT = re.compile(r"(?:\bnot|\bnever|\bno|\bcannot|n['’]t) (?:be )?(\w+)", re.IGNORECASE)
 
 
 def ask(question: str, found: list[Passage]) -> tuple[str, str]:
@@ -104,23 +106,34 @@ def ask(question: str, found: list[Passage]) -> tuple[str, str]:
     context = "\n\n".join(passage.text for passage in found)
     request = {"role": "user", "content": f"Passages:\n{context}\n\nQuestion: {question}"}
     messages: list[Any] = [{"role": "system", "content": PROMPT}, *EXAMPLE, request]
-    response = OpenAI().chat.completions.create(
-        model=os.environ["OPENAI_MODEL"], messages=messages, temperature=0
-    )
-    text = response.choices[0].message.content or ""
-    log.info("Model wrote: %s", text)
-    if response.choices[0].finish_reason == "length":
-        return "", ""
-    claim, _, quote = text.replace("**", "").partition("Quote:")
-    return claim.strip().removeprefix("Answer:").strip(), quote.strip()
+    for _attempt in range(2):
+        response = OpenAI().chat.completions.create(
+            model=os.environ["OPENAI_MODEL"], messages=messages, temperature=0
+        )
+        text = response.choices[0].message.content or ""
+        log.info("Model wrote: %s", text)
+        if response.choices[0].finish_reason == "length":
+            return "", ""
+        claim, _, quote = text.replace("**", "").partition("Quote:")
+        quote = " ".join(quote.split()).strip('"“”.').casefold()
+        if quote in context.casefold() or quote not in EXAMPLE[0]["content"].casefold():
+            break
+        log.error("Code refused: the quote is from the prompt's example")
+        messages = [messages[0], request, {"role": "assistant", "content": text}, AGAIN]
+    return claim.strip().removeprefix("Answer:").strip(), quote
+
+
+def verdict(claim: str) -> str:
+    """The yes or no that an answer begins with, if any. No document need hold that word."""
+    found = re.match(r"(yes|no)(?:[.,!]|$)", claim.lower())
+    return found[1] if found else ""
 
 
 def find_evidence(question: str, claim: str, quote: str, found: list[Passage]) -> Passage:
     """The real sentence that carries the claim. Raises ValueError if there is none."""
-    asked, said = set(terms(question)), set(terms(claim))
-    if not (added := said - asked):
+    asked, said = set(terms(question)), set(terms(claim)) - {"yes", "no"}
+    if not (added := said - asked) and not (quote and verdict(claim)):
         raise ValueError("The answer only repeats the question.")
-    quote = " ".join(quote.split()).strip('"“”.').casefold()
     if not (quoted := [passage for passage in found if quote in passage.text.casefold()]):
         raise ValueError("The quote is in none of the passages.")
     evidence = [
@@ -129,6 +142,7 @@ def find_evidence(question: str, claim: str, quote: str, found: list[Passage]) -
         for sentence in re.split(r"(?<=[.!?]) (?=[A-Z])", passage.text)
         if len(added - set(terms(sentence))) <= len(added) // 4  # One word in four may be its own.
         and said & asked <= set(terms(passage.text))
+        and (added or quote in sentence.casefold() or sentence.casefold().strip(".") in quote)
     ]
     if not evidence:
         raise ValueError("No sentence in the passages holds the answer's words.")
@@ -144,6 +158,17 @@ def check_names(question: str, claim: str, sentence: str) -> None:
     missing = names(question) - names(sentence)
     if missing and names(sentence) - names(question) - names(claim):
         raise ValueError(f"The sentence is not about {', '.join(sorted(missing)).upper()}.")
+
+
+def check_denial(question: str, claim: str, sentence: str) -> None:
+    """The word "allowed" is in "Refunds are not allowed", and so is every word of a false yes."""
+    denied = set(terms(" ".join(NOT.findall(sentence))))
+    affirmed = question if verdict(claim) == "yes" else claim
+    if denied & set(terms(affirmed)) and not NOT.search(affirmed):
+        raise ValueError("The sentence denies what the answer says.")
+    repeated = set(terms(question)) <= set(terms(sentence))
+    if verdict(claim) == "no" and repeated and not denied:
+        raise ValueError("The sentence says what the answer denies.")
 
 
 def check_subject(question: str, text: str, mode: Mode) -> None:
@@ -169,13 +194,14 @@ def answer_from(question: str, found: list[Passage], mode: Mode, check: bool) ->
     try:
         sentence = find_evidence(question, claim, quote, found)
         check_names(question, claim, sentence.text)
+        check_denial(question, claim, sentence.text)
         check_subject(question, next(p.text for p in found if sentence.text in p.text), mode)
     except ValueError as fault:
         log.error("Code refused: %s", fault)
         return "declined", "The documents do not support an answer."
     log.info("Code checked: the quote is in %s", sentence.place)
     source = f'"{sentence.text}" ({sentence.place})'
-    if set(terms(claim)) - set(terms(f"{question} {sentence.text}")):
+    if set(terms(claim)) - set(terms(f"{question} {sentence.text} {verdict(claim)}")):
         log.info("Code checked: the answer has words of its own, so only the source is shown")
         return "answered", source
     return "answered", f"{claim}\n{source}"
