@@ -24,7 +24,7 @@ from typing import Annotated, Any
 
 import jsonschema
 from agent_memory import Memory
-from agent_rules import HELP, plan_by_rules
+from agent_rules import plan_by_rules
 from agent_tools import MENU, Tools
 from openai import OpenAI
 
@@ -39,6 +39,7 @@ MOST_STEPS, ATTEMPTS = 12, 3
 
 Step = dict[str, Any]  # {"tool": ..., "arguments": {...}}
 REFERENCE = re.compile(r"\{step ?(\d{1,6})\}")  # In an argument: that step's result.
+CONDITION = re.compile(r"\b(?:if|unless)\b[^,.;]*", re.IGNORECASE)
 
 PROMPT = """\
 Turn the user's task into steps. Use only the steps that the task asks for.
@@ -95,7 +96,7 @@ def check_plan(steps: Any) -> list[Step]:
     return steps
 
 
-def plan_by_model(task: str) -> list[Step] | None:
+def plan_by_model(task: str, known: str) -> list[Step] | None:
     """The planner. A checked plan, which may be empty, or None if no reply passed the check."""
     menu = "\n".join(
         f"- {name}({', '.join(fields)}): {about}" for name, (about, fields) in MENU.items()
@@ -104,7 +105,7 @@ def plan_by_model(task: str) -> list[Step] | None:
     for example, steps in EXAMPLES.items():
         messages.append({"role": "user", "content": example})
         messages.append({"role": "assistant", "content": json.dumps({"steps": steps})})
-    messages.append({"role": "user", "content": task})
+    messages.append({"role": "user", "content": known + task})
     for _ in range(ATTEMPTS):
         response = OpenAI().chat.completions.create(
             model=os.environ["OPENAI_MODEL"],
@@ -171,15 +172,23 @@ def execute(plan: dict[str, Any], memory: Memory) -> tuple[str, Any]:
     return "answered", results if len(results) > 1 else results[0]
 
 
+def what_is_known(memory: Memory) -> str:
+    """The model knows only what it is sent. Without this it would guess keys and todo numbers."""
+    known = {"Memory": memory.long_term(), "Todos": Tools(memory).todo_list()}
+    return "".join(f"{name}: {str(value)[-2000:]}\n" for name, value in known.items() if value)
+
+
 def carry_out(task: str, memory: Memory, rules: bool) -> tuple[str, Any]:
     """The agent: plan, store the plan, and execute it."""
     planner = "model"
-    steps = None if rules else plan_by_model(task)
-    if steps is None:
-        planner, steps = "rules", plan_by_rules(task)
+    steps = None if rules else plan_by_model(task, what_is_known(memory))
     try:
+        if steps is None:
+            planner, steps = "rules", plan_by_rules(task)
         if not check_plan(steps):
-            raise ValueError(HELP if planner == "rules" else "The model found no tools for it.")
+            raise ValueError("No tool fits it.")
+        if (condition := CONDITION.search(task)) and not CONDITION.search(json.dumps(steps)):
+            raise ValueError(f"A plan that is made once cannot decide {condition[0]!r}.")
     except ValueError as fault:
         return "declined", f"This task cannot be planned. {fault}"
     lines = (f"{n}. {step['tool']} {step['arguments']}" for n, step in enumerate(steps, start=1))

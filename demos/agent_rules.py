@@ -37,15 +37,15 @@ RULES = [  # A tool, and a pattern whose named groups are its arguments.
 ]
 VERBS = (
     "add|put|list|show|get|what|complete|mark|rename|update|change|delete|remove|check|remember|"
-    "recall|calculate|compute|evaluate|multiply|divide|search|look|find|think|decide"
+    "recall|calculate|compute|evaluate|multiply|divide|search|think|decide"
 )
-QUOTED = r"""(?<!\w)(?:"[^"]*"|'.*?'(?!\w)|“[^”]*”|‘.*?’(?!\w))"""
+QUOTED = r"""(?<!\w)(?:"[^"]*"|'(?:[^']|'(?=\w))*+'|“[^”]*”|‘(?:[^’]|’(?=\w))*+’)"""
 JOINT = rf"[,;.]? (?:and )?then |[;?] |(?:[,.]? and|[,.]) (?=(?:{VERBS})\b)"
 SIGNS = {"plus": "+", "minus": "-", "times": "*", "x": "*", "multiplied by": "*", "divided by": "/"}
 
 
 def plan_by_rules(task: str) -> list[dict[str, Any]]:
-    """A step for every clause, or no steps at all: half a task is never run."""
+    """A step for every clause. Raises ValueError if one has none: half a task is never run."""
     task = re.sub(r"[.?;]?\s*\n", "; ", task.strip())
     task = re.sub(r"(?i)^please |[.?]+$", "", " ".join(task.split()))
     clauses = re.findall(rf"(?i)((?:{QUOTED}|.)+?)(?:{JOINT}|$)", task)
@@ -53,20 +53,29 @@ def plan_by_rules(task: str) -> list[dict[str, Any]]:
     for clause in clauses:
         matches = ((tool, re.fullmatch(pattern, clause, re.IGNORECASE)) for tool, pattern in RULES)
         tool, match = next(((tool, match) for tool, match in matches if match), ("", None))
-        if not match or any(swallows(name, text) for name, text in match.groupdict().items()):
-            return []
-        given = match.groupdict()
+        given = match.groupdict() if match else {}
+        if not match or any(swallows(name, text, bool(steps)) for name, text in given.items()):
+            raise ValueError(f"This part was not understood: {clause!r}. {HELP}")
         if not steps and any(refers_back(name, text) for name, text in given.items()):
             steps.append({"tool": "recall", "arguments": {"key": "last_result"}})
-        arguments = {name: argument(name, text, len(steps)) for name, text in given.items()}
+        source = max((n for n, s in enumerate(steps, 1) if "todo" not in s["tool"]), default=0)
+        arguments = {name: argument(name, text, source) for name, text in given.items()}
         steps.append({"tool": tool, "arguments": arguments})
     return steps
 
 
-def swallows(name: str, text: str) -> bool:
-    """Whether an argument seems to hold a further clause, which no pattern has understood."""
-    signs = "to-?do list" if name in ("text", "query", "question") else "to-?do list| and "
-    return not re.fullmatch(QUOTED, text) and bool(re.search(signs, text, re.IGNORECASE))
+def swallows(name: str, text: str, after_a_step: bool) -> bool:
+    """Whether a blank may hold more than its pattern takes it for: an order, a condition, a sum."""
+    if name == "expression":  # The calculator refuses what it cannot read, but too late.
+        return bool(re.search(r"(?i)\b(?:and|if|unless)\b", text))
+    if name == "question" or re.fullmatch(f"{QUOTED}|{RESULT}", text, re.IGNORECASE):
+        return False
+    signs = rf"\b(?:if|unless|but|my|list|{RESULT})\b|\d ?[*%]|['\"] and ['\"]"
+    if name != "text":
+        signs += r"|\b(?:and|or|it|today|tomorrow)\b|^the\b"
+    elif after_a_step:
+        signs += r"|^the\b|\b(?:it|that|this)\b"  # "The forecast" may be that step's result.
+    return bool(re.search(signs, text, re.IGNORECASE))
 
 
 def refers_back(name: str, text: str) -> bool:

@@ -39,17 +39,18 @@ def main(argv: list[str]) -> int:
     if not is_loopback(flags.host) and not token:
         raise UsageError(f"Serving on {flags.host} needs a bearer token. Set LADDER_TOKEN.")
     with ExitStack() as stack:
-        remotes: list[Remote] = []
+        needs: list[Remote | Database] = []  # What /health checks.
 
         @cache
         def database() -> Database:
-            return stack.enter_context(closing(Database(flags.data)))
+            needs.append(opened := stack.enter_context(closing(Database(flags.data))))
+            return opened
 
         @cache
         def part(name: str) -> Any:
             if flags.part not in (None, name):
-                remotes.append(Remote(KINDS[name], getattr(flags, f"{name}_url"), token))
-                return remotes[-1]
+                needs.append(Remote(KINDS[name], getattr(flags, f"{name}_url"), token))
+                return needs[-1]
             makers: dict[str, Callable[[], object]] = {
                 "memory": lambda: Memory(database()),
                 "tools": lambda: Tools(database(), COURSE / "rag_docs"),
@@ -60,7 +61,7 @@ def main(argv: list[str]) -> int:
             return makers[name]()
 
         name = flags.part or "agent"
-        app = make_app(part(name), remotes, flags.host, token)
+        app = make_app(part(name), needs, flags.host, token)
         listener = listen(flags.host, PORTS[name] if flags.port is None else flags.port)
         host = f"[{flags.host}]" if ":" in flags.host else flags.host
         url = f"http://{host}:{listener.getsockname()[1]}"

@@ -11,11 +11,12 @@ from weakref import WeakValueDictionary
 from pydantic import BaseModel, ConfigDict, Field
 
 from ladder.errors import BadReply
-from ladder.finished.service.executor import Executor, status_of
+from ladder.finished.service.executor import Executor
+from ladder.finished.service.following import follow
 from ladder.finished.service.memory import Json, Memory, now
 from ladder.finished.service.planner import Planner
 from ladder.finished.service.refusal import Refusal
-from ladder.finished.service.steps import MOST_STEPS, check_plan
+from ladder.finished.service.steps import MOST_STEPS, check_plan, status_of
 
 Name = Annotated[str, Field(strict=True, max_length=200, pattern=r"\S")]
 Text = Annotated[str, Field(strict=True, max_length=4000, pattern=r"\S")]
@@ -27,6 +28,7 @@ class PlanStep(BaseModel):
 
     tool: Name
     arguments: dict[str, Annotated[str, Field(max_length=4000)] | bool | int | float | None] = {}
+    when: Text | None = None
     step_number: int | None = None
     plan_id: Name | None = None
 
@@ -57,11 +59,15 @@ class Agent:
             if plan and plan["task"] != task:
                 raise Refusal(409, f"request_id {request_id!r} was used for another task.")
             if not plan:
-                plan = self._planner.plan(task) | {"task": task, "results": [], "interrupted": True}
+                plan = self._plan(agent_id, task) | {
+                    "task": task,
+                    "results": [],
+                    "interrupted": True,
+                }
                 plan["id"] = request_id or uuid.uuid4().hex
                 self._memory.save_plan(agent_id, plan, {"kind": "task", "task": task})
             if plan["interrupted"]:  # True until we are about to answer.
-                plan = self._executor.run_plan(agent_id, plan["id"]) | {"interrupted": False}
+                plan = self._follow(agent_id, plan) | {"interrupted": False}
                 self._memory.save_plan(agent_id, plan)
         return {
             "agent_id": agent_id,
@@ -102,7 +108,7 @@ class Agent:
             if at_pause:
                 stored = self._executor.run_step(agent_id, stored["id"], reasoning or "")
             if len(stored["results"]) == step_number:  # Otherwise this is a repeat.
-                stored = self._executor.run_step(agent_id, stored["id"])
+                stored = self._follow(agent_id, stored, steps=1)
 
         so_far = stored | {"results": stored["results"][: step_number + 1]}
         status, ran = status_of(so_far), so_far["results"][step_number:]
@@ -113,6 +119,21 @@ class Agent:
             "next_step": upcoming[0] if upcoming else None,
         }
 
+    def _plan(self, agent_id: str, task: str) -> Json:
+        if not self._planner.describe()["has_model"]:
+            return self._planner.plan(task)
+        return self._planner.draft(task, self._executor.brief(agent_id, task)["known"])
+
+    def _follow(self, agent_id: str, plan: Json, steps: int = MOST_STEPS) -> Json:
+        def run_step(settled: Json) -> Json:
+            return self._executor.run_step(agent_id, plan["id"], settled=settled)
+
+        def settle(so_far: Json) -> Json:
+            known = self._executor.brief(agent_id, so_far["task"])["known"]
+            return self._planner.settle(so_far, known)
+
+        return follow(plan, run_step, settle, steps)
+
     def _turn(self, agent_id: str) -> Any:
         """One agent does one thing at a time. Different agents do not wait for each other."""
         with self._making_lock:
@@ -122,7 +143,7 @@ class Agent:
         """Finish the agent's latest plan if a crash or an outage cut it short."""
         plan = self._memory.load_plan(agent_id)
         if plan.get("interrupted") and status_of(plan) == "in_progress":
-            return self._executor.run_plan(agent_id, plan["id"])
+            return self._follow(agent_id, plan)
         return plan
 
     def _stored(self, agent_id: str, given: list[PlanStep]) -> Json:

@@ -1,16 +1,21 @@
 """The SQLite file behind memory and todos, and the checks made before it is touched."""
 
+import re
 import sqlite3
 import threading
 from collections.abc import Iterator
 from contextlib import closing, contextmanager, suppress
-from pathlib import Path
+from pathlib import Path, PurePath
 
 from ladder.errors import LadderError
 from ladder.finished.service.refusal import Refusal
 
 VERSION = 1
 APPLICATION_ID = 0x4C414444  # "LADD"
+WAIT = 10.0  # Seconds, for another program to unlock the file.
+NOT_DAMAGE = tuple(
+    f"SQLITE_{name}" for name in ("BUSY", "LOCKED", "CANTOPEN", "PERM", "READONLY", "IOERR", "FULL")
+)
 TABLES = {
     "agents": "id TEXT PRIMARY KEY, name TEXT, created TEXT, latest_plan TEXT",
     "short_term": "agent TEXT, n INTEGER, entry TEXT, PRIMARY KEY (agent, n)",
@@ -31,11 +36,11 @@ class Database:
             if self.path.exists():
                 _inspect(self.path)
             self._db = sqlite3.connect(
-                self.path, timeout=10, isolation_level=None, check_same_thread=False
+                self.path, timeout=WAIT, isolation_level=None, check_same_thread=False
             )
             self._create()
         except (OSError, sqlite3.OperationalError) as error:
-            raise LadderError(f"Cannot open {self.path}: {error}. Try another --data.") from error
+            raise LadderError(f"Cannot open {self.path}: {_cause(error)}") from error
 
     def _create(self) -> None:
         with self.transaction() as db:
@@ -57,20 +62,36 @@ class Database:
                 self._db.execute("BEGIN IMMEDIATE")
                 yield self._db
         except sqlite3.DatabaseError as error:
-            raise Refusal(503, f"The database cannot be used: {error}.") from error
+            raise Refusal(503, f"The database cannot be used: {_cause(error)}") from error
+
+    def check_health(self) -> None:
+        """Raises Refusal unless a write goes through. Reading works even on a full disk."""
+        with self.transaction() as db:
+            db.execute(f"PRAGMA user_version = {VERSION}")
 
     def close(self) -> None:
         with self._lock:
             self._db.close()
 
 
+def _cause(error: Exception) -> str:
+    if getattr(error, "sqlite_errorname", "").startswith(("SQLITE_BUSY", "SQLITE_LOCKED")):
+        return "another program has locked it. Close that program, or let it finish."
+    return f"{error}. Check the folder's rights and free space, or try another --data."
+
+
+def read_only_uri(path: PurePath) -> str:
+    """SQLite allows no host in a URI, so a Windows share's name has to be part of the path."""
+    return re.sub(r"^file://(?!/)", "file:////", path.as_uri()) + "?mode=ro"
+
+
 def _inspect(path: Path) -> None:
     """Look without writing. `immutable` even avoids side files, but would not see a log."""
     has_log = any(Path(f"{path}{suffix}").exists() for suffix in ("-wal", "-journal"))
-    uri = f"{path.as_uri()}?mode=ro" + ("" if has_log else "&immutable=1")
+    uri = read_only_uri(path) + ("" if has_log else "&immutable=1")
     advice = "It was left untouched."
     try:
-        with closing(sqlite3.connect(uri, uri=True, timeout=10, isolation_level=None)) as db:
+        with closing(sqlite3.connect(uri, uri=True, timeout=WAIT, isolation_level=None)) as db:
             db.execute("BEGIN")
             version, owner, health = (
                 db.execute(f"PRAGMA {name}").fetchone()[0]
@@ -80,6 +101,8 @@ def _inspect(path: Path) -> None:
     except sqlite3.DatabaseError as error:
         if error.sqlite_errorname == "SQLITE_READONLY_ROLLBACK":
             return  # Killed while it was first being created. Opening it rolls that back.
+        if error.sqlite_errorname.startswith(NOT_DAMAGE):
+            raise
         version, owner, health, tables = 0, 0, str(error), set()
     if version > VERSION:
         raise LadderError(

@@ -2,71 +2,99 @@
 
 from typing import Any
 
+from ladder.finished.service.briefing import briefing
+from ladder.finished.service.following import follow
 from ladder.finished.service.memory import Json, Memory
-from ladder.finished.service.steps import fill_in
+from ladder.finished.service.steps import fill_in, referred_to, status_of
 from ladder.finished.service.tools import Tools
 from ladder.text import as_text, shorten
 
+__all__ = ["Executor", "status_of"]
+
 LONGEST_ENTRY = 2000  # Characters of a result that short-term memory keeps.
-
-
-def status_of(plan: Json) -> str:
-    """`completed`, `failed`, `paused` at a reasoning step, or `in_progress`."""
-    done = plan["results"]
-    if done and "error" in done[-1]:
-        return "failed"
-    if len(done) == len(plan["steps"]):
-        return "completed"
-    return "paused" if plan["steps"][len(done)]["tool"] == "reason" else "in_progress"
 
 
 class Executor:
     def __init__(self, memory: Memory, tools: Tools) -> None:
         self._memory, self._tools = memory, tools
 
+    def brief(self, agent_id: str, task: str) -> Json:
+        """As `known`, what a model should be told of the agent's memory and todos for a task."""
+        todos = self._tools.call(agent_id, "todo_list", {}, "brief")["result"]
+        return {"known": briefing(task, self._memory.get(agent_id)["long_term"], todos)}
+
     def run_plan(self, agent_id: str, plan_id: str) -> Json:
         """Go on from wherever the plan stands, until it ends, fails or pauses."""
         plan = self._memory.load_plan(agent_id, plan_id)
-        while status_of(plan) == "in_progress":
-            self._advance(agent_id, plan, None)
-        return plan
+        return follow(plan, lambda settled: self.run_step(agent_id, plan_id, settled=settled))
 
-    def run_step(self, agent_id: str, plan_id: str, reasoning: str | None = None) -> Json:
-        """Run the plan's next step. A reasoning step's result is the reasoning that is given."""
+    def run_step(
+        self,
+        agent_id: str,
+        plan_id: str,
+        reasoning: str | None = None,
+        settled: Json | None = None,
+    ) -> Json:
+        """Run the plan's next step. A reasoning step's result is the reasoning that is given.
+
+        `settled` is what the planner made of the earlier results, if the step waited for them.
+        """
         plan = self._memory.load_plan(agent_id, plan_id)
         if status_of(plan) == "in_progress" or (
             status_of(plan) == "paused" and reasoning is not None
         ):
-            self._advance(agent_id, plan, reasoning)
+            self._advance(agent_id, plan, reasoning, settled or {})
         return plan
 
-    def _advance(self, agent_id: str, plan: Json, reasoning: str | None) -> None:
+    def _advance(self, agent_id: str, plan: Json, reasoning: str | None, settled: Json) -> None:
         number = len(plan["results"]) + 1
         step = plan["steps"][number - 1]
         tool = step["tool"]
         form = "exact" if tool == "calculator" else "result"  # A fraction goes on as a fraction.
         arguments = fill_in(step, [done.get(form, done["result"]) for done in plan["results"]])
+        arguments |= settled.get("arguments", {})
         values: dict[str, Any] = {}
-        match tool:
-            case "reason":
-                ending: Json = {"result": reasoning}
-            case "remember":
-                ending, values = (
-                    {"result": arguments["value"]},
-                    {arguments["key"]: arguments["value"]},
-                )
-            case "recall":
-                found = self._memory.recall(agent_id, arguments["key"])
-                missing = {"error": f"Nothing is remembered as {arguments['key']}."}
-                ending = {"result": found["value"]} if found else missing
-            case _:  # If we die before saving, the same key makes the repeat harmless.
-                ending = self._tools.call(agent_id, tool, arguments, f"{plan['id']}/{number}")
-        if "result" in ending and not tool.startswith("todo_"):
-            values["last_result"] = ending["result"]
+        if not (ending := _not_run(step, plan["results"], settled)):
+            ending = self._run(agent_id, tool, arguments, f"{plan['id']}/{number}", reasoning)
+            if tool == "remember":
+                values[arguments["key"]] = arguments["value"]
+            if "result" in ending and not tool.startswith("todo_"):
+                values["last_result"] = ending["result"]
         done = {"step_number": number, "tool": tool, "arguments": arguments} | ending
+        if "because" in settled:
+            done["because"] = settled["because"]
         plan["results"].append(done)
         entry = {"kind": "step"} | {key: _brief(value) for key, value in done.items()}
         self._memory.save_plan(agent_id, plan, entry, values)
+
+    def _run(
+        self, agent_id: str, tool: str, arguments: Json, key: str, reasoning: str | None
+    ) -> Json:
+        match tool:
+            case "reason":
+                return {"result": reasoning}
+            case "remember":
+                return {"result": arguments["value"]}
+            case "recall":
+                found = self._memory.recall(agent_id, arguments["key"])
+                missing = {"error": f"Nothing is remembered as {arguments['key']}."}
+                return {"result": found["value"]} if found else missing
+            case _:  # If we die before saving, the same key makes the repeat harmless.
+                return self._tools.call(agent_id, tool, arguments, key)
+
+
+def _not_run(step: Json, results: list[Json], settled: Json) -> Json:
+    """How a step ends that must not run, or `{}`."""
+    if "error" in settled:
+        return {"error": settled["error"]}
+    if "when" in step and "runs" not in settled:
+        return {"error": f"Only a model can judge {step['when']!r}, and none is set up."}
+    if settled.get("runs") is False:
+        return {"result": None, "skipped": True}
+    for number in referred_to(step["arguments"]):
+        if results[number - 1].get("skipped"):
+            return {"error": f"It needs the result of step {number}, which was skipped."}
+    return {}
 
 
 def _brief(value: Any) -> Any:

@@ -1,50 +1,21 @@
 """Planner: a task becomes checked steps, by a model if there is one and by rules if not."""
 
-from collections.abc import Callable
-from typing import Any
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 
 from ladder.errors import BadReply, GaveUp, LadderError
-from ladder.finished.agent.repair import Messages, chat, with_repair
-from ladder.finished.calls.schemas import call_schema, describe, json_format
-from ladder.finished.calls.tool import object_schema
-from ladder.finished.replies.json_calls import find_json, read_object
-from ladder.finished.service.refusal import Refusal
+from ladder.finished.service import drafting, settling
+from ladder.finished.service.earlier import plan_by_model
+from ladder.finished.service.memory import Json
+from ladder.finished.service.refusal import NotUnderstood, Refusal
 from ladder.finished.service.rules import plan_by_rules
-from ladder.finished.service.steps import TOOLS, Step, check_plan
+from ladder.finished.service.steps import check_plan
 from ladder.run import Run
-from ladder.text import as_text
 
-PROMPT = f"""\
-Turn the user's task into steps. Use only the steps that the task asks for.
-
-Tools:
-{describe(TOOLS)}
-
-In an argument, {{step1}} stands for the result of step 1. If the tools cannot do the task, give \
-no steps.
-Reply with JSON only: {{"steps": [{{"tool": "NAME", "arguments": {{...}}}}]}}"""
-
-
-def _reply(**steps: dict[str, str]) -> str:
-    return as_text({"steps": [{"tool": tool, "arguments": given} for tool, given in steps.items()]})
-
-
-EXAMPLES = {
-    "Book me a flight to Oslo.": _reply(),
-    "Put my last result on the list.": _reply(
-        recall={"key": "last_result"}, todo_add={"text": "{step1}"}
-    ),
-    "Work out 8 * 9 and remember it as boxes.": _reply(
-        calculator={"expression": "8 * 9"}, remember={"key": "boxes", "value": "{step1}"}
-    ),
-}
-ASKED = object_schema(steps={"type": "array", "items": {"anyOf": [call_schema(t) for t in TOOLS]}})
-STEP = object_schema(tool={"type": "string"}, arguments={"type": "object"})
-ACCEPTED = object_schema(steps={"type": "array", "items": STEP})
 RULES_HELP = (
-    "This task cannot be planned. The rules know: calculate ..., check the weather in ..., "
-    "add ... to my todo list, list my todos, complete todo N, delete todo N, search for ..., "
-    "remember ... as ..., recall ..., and decide ..., joined by 'and' or 'then'."
+    "The rules know: calculate ..., check the weather in ..., add ... to my todo list, list my "
+    "todos, complete todo N, delete todo N, search for ..., remember ... as ..., recall ..., and "
+    "decide ..., joined by 'and' or 'then'. Put text in quotes to have it taken as it is."
 )
 
 
@@ -52,36 +23,59 @@ class Planner:
     def __init__(self, open_run: Callable[[str], Run] | None = None) -> None:
         self._open_run = open_run  # Gives a run with a model. Without it, the rules plan.
 
-    def plan(self, task: str) -> dict[str, Any]:
-        """`steps` and `planned_by`. With no steps, `message` says why."""
-        if self._open_run:
-            try:
-                if steps := plan_by_model(self._open_run(task), task):
-                    return {"steps": steps, "planned_by": "model"}
-            except GaveUp:
-                pass  # No plan passed the check. The rules may still know this task.
-            except LadderError as error:
-                raise Refusal(503, f"The planner's model failed. {error}") from error
+    def describe(self) -> Json:
+        """`has_model`. The rules need not be told what an agent knows."""
+        return {"has_model": bool(self._open_run)}
+
+    def draft(self, task: str, known: str) -> Json:
+        """`steps` and `planned_by`, given what the agent knows. With no steps, a `message`."""
+        return self._plan(task, lambda run: drafting.draft(run, task, known))
+
+    def plan(self, task: str) -> Json:
+        """The same from the task alone, so with no memory and no conditions."""
+        return self._plan(task, lambda run: {"steps": plan_by_model(run, task)})
+
+    def settle(self, plan: Json, known: str) -> Json:
+        """What the results so far mean for a plan's next step."""
+        if not self._open_run:
+            return {}
         try:
-            steps, message = check_plan(plan_by_rules(task)), RULES_HELP
-        except BadReply as cause:
-            steps, message = [], f"This task cannot be planned. {cause}"
-        return {"steps": steps, "planned_by": "rules"} | ({} if steps else {"message": message})
+            with _reaching_the_model():
+                return settling.settle(self._open_run(plan["task"]), plan, known)
+        except GaveUp as limit:
+            return {"error": f"The model could not settle this step. {limit}"}
+
+    def _plan(self, task: str, by_model: Callable[[Run], Json]) -> Json:
+        cause = ""
+        try:
+            with _reaching_the_model():
+                if self._open_run and (plan := by_model(self._open_run(task)))["steps"]:
+                    return plan | {"planned_by": "model"}
+        except NotUnderstood as part:
+            cause = f"No tool does this part: {part}"
+        except GaveUp as limit:
+            cause = str(limit)
+        by_rules = _by_rules(task)  # They take only what they wholly understand, so they may try.
+        return _declined("model", cause) if cause and not by_rules["steps"] else by_rules
 
 
-def plan_by_model(run: Run, task: str) -> list[Step]:
-    def propose(run: Run, messages: Messages) -> Any:
-        return run.client.chat.completions.create(
-            model=run.model,
-            messages=messages,
-            response_format=json_format("plan", ASKED),
-            temperature=0,
-        )
-
-    return with_repair(run, chat(PROMPT, task, EXAMPLES), propose, _read_steps)
+def _by_rules(task: str) -> Json:
+    try:
+        return {"steps": check_plan(plan_by_rules(task)), "planned_by": "rules"}
+    except NotUnderstood as part:
+        return _declined("rules", f"This part was not understood: {part} {RULES_HELP}")
+    except BadReply as cause:
+        return _declined("rules", str(cause))
 
 
-def _read_steps(text: str) -> list[Step]:
-    found = find_json(text)
-    whole = text if "steps" in found[0] else as_text({"steps": found})  # A bare list of steps.
-    return check_plan(read_object(whole, ACCEPTED)["steps"])
+def _declined(planner: str, cause: str) -> Json:
+    message = f"This task cannot be planned, so nothing was done. {cause}"
+    return {"steps": [], "planned_by": planner, "message": message}
+
+
+@contextmanager
+def _reaching_the_model() -> Iterator[None]:
+    try:
+        yield
+    except LadderError as error:
+        raise Refusal(503, f"The planner's model failed. {error}") from error

@@ -1,124 +1,120 @@
-"""Plan with no model: cut a task into clauses, and match each against a few fixed patterns."""
+"""Plan with no model. A task is taken only if a fixed pattern accounts for every word of it.
+
+The danger lies in the blanks of the patterns, which could swallow a further order. So `slots.py`
+says what each kind of blank may hold, and a clause whose blank holds more is not understood.
+"""
 
 import re
 from collections.abc import Callable
+from contextlib import suppress
 from typing import Any
 
-from ladder.finished.service.steps import Step
+from ladder.finished.service import slots
+from ladder.finished.service.refusal import NotUnderstood
+from ladder.finished.service.slots import LIST, PREVIOUS, QUOTED, RESULT, Unclear
+from ladder.finished.service.steps import MOST_STEPS, Step, referred_to
 
-RESULT = r"(?:(?:the|that|my) (?:(?:last|previous|earlier) )?(?:result|answer)|that|it)"
-LIST = r"(?:my |the )?(?:to-?dos?|to do)(?: list)?"
-TODO = r"(?:to-?do|item|task) #?(\d{1,9})(?: (?:from|on|in) " + LIST + ")?"
-VERBS = (
-    "add|put|calculate|compute|what|check|get|show|list|search|find|look|remember|recall|mark|"
-    "complete|delete|remove|rename|update|change|multiply|divide|subtract|think|decide"
-)
-QUOTED = r"""(?<!\w)(?:"[^"]*"|'.*?'(?!\w)|“[^”]*”|‘.*?’(?!\w))"""
-JOINT = re.compile(
-    rf"{QUOTED}|(?P<joint>(?:[,;.]? (?:and then|and|then)|[,;.]) (?:also )?(?=(?:{VERBS})\b))",
-    re.IGNORECASE,
-)
-SIGNS = {"plus": "+", "minus": "-", "times": "*", "x": "*", "multiplied by": "*", "divided by": "/"}
-SIGNS |= {"multiply": "*", "divide": "/", "add": "+", "subtract": "-", "to the power of": "**"}
-PREVIOUS = "\0"  # Marks "the result" until we know which step that is.
-
-
-def _value(text: str) -> str:
-    if re.fullmatch(QUOTED, text):
-        return text[1:-1]
-    return PREVIOUS if re.fullmatch(RESULT, text, re.IGNORECASE) else text
-
-
-def _expression(text: str) -> str:
-    text = re.sub(rf"\b{RESULT}\b", PREVIOUS, _value(text), flags=re.IGNORECASE)
-    return re.sub(rf"\b({'|'.join(SIGNS)})\b(?!\()", lambda word: SIGNS[word[0]], text)
-
-
-def _key(text: str) -> str:
-    return re.sub(r"^(?:my|the) ", "", _value(text).lower())
-
-
-RULES: list[tuple[str, str, Callable[..., dict[str, Any]]]] = [
-    (rf"(?:add|put) (.+) (?:to|on) {LIST}", "todo_add", lambda text: {"text": _value(text)}),
-    (r"add (?:a )?to-?do(?::| to)? (.+)", "todo_add", lambda text: {"text": _value(text)}),
-    (rf"(?:list|show|get|what(?: is|'s) (?:on|in))(?: me)?(?: all)? {LIST}", "todo_list", dict),
-    (rf"mark {TODO}(?: as)? (?:done|completed?)", "todo_update", lambda n: {"id": n, "done": True}),
-    (rf"complete {TODO}", "todo_update", lambda n: {"id": n, "done": True}),
+TODO = rf"(?:to-?do|item|task) #?(?P<id>\d{{1,9}})(?: (?:from|on|in) {LIST})?"
+NUMBER = rf"(?:{RESULT}|-?[\d.]+)"
+RULES = [  # A tool, and a pattern. Each named group is a kind of blank.
+    ("todo_add", rf"(?:add|put) (?P<item>.+) (?:to|on) {LIST}"),
+    ("todo_add", r"add (?:a )?to-?do(?::| to)? (?P<text>.+)"),
+    ("todo_list", rf"(?:list|show|get|what(?: is|'s| are)(?: on| in)?)(?: me)?(?: all)? {LIST}"),
+    ("todo_update", rf"mark {TODO}(?: as)? (?P<done>done|completed?)"),
+    ("todo_update", rf"(?P<done>complete) {TODO}"),
+    ("todo_update", rf"(?:rename|update|change) {TODO} to (?P<text>.+)"),
+    ("todo_delete", rf"(?:delete|remove) {TODO}"),
     (
-        rf"(?:rename|update|change) {TODO} to (.+)",
-        "todo_update",
-        lambda n, text: {"id": n, "text": _value(text)},
-    ),
-    (rf"(?:delete|remove) {TODO}", "todo_delete", lambda n: {"id": n}),
-    (
-        r"(?:(?:check|get|show|(?:what|how)(?: is|'s)) )?(?:the )?"
-        r"weather (?:like )?(?:in|for|at) ((?:(?! (?-i:and [a-z])).)+)",
         "weather",
-        lambda place: {"location": _value(place)},
+        r"(?:(?:check|get|show|(?:what|how)(?: is|'s)) )?(?:the )?"
+        r"weather (?:like )?(?:in|for|at) (?P<location>.+)",
     ),
-    (rf"(?:recall|show|what (?:was|is)) {RESULT}", "recall", lambda: {"key": "last_result"}),
-    (r"remember (.+) as (.+)", "remember", lambda v, k: {"key": _key(k), "value": _value(v)}),
-    (r"remember that (.+?) is (.+)", "remember", lambda k, v: {"key": _key(k), "value": _value(v)}),
-    (r"(?:recall|what is my) (.+)", "recall", lambda key: {"key": _key(key)}),
+    ("recall", rf"(?:recall|show|what (?:was|is)) (?P<key>{RESULT})"),
+    ("recall", r"(?:recall|what is my) (?P<key>.+)"),
+    ("remember", r"remember that (?!as )(?P<key>.+?) is (?P<value>.+)"),
+    ("remember", rf"remember (?!{RESULT} as )my (?P<key>.+?) as (?P<value>.+)"),
     (
-        rf"(multiply|divide) ({RESULT}|-?[\d.]+) by (-?[\d.]+)",
-        "calculator",
-        lambda verb, a, b: {"expression": f"{_value(a)} {SIGNS[verb.lower()]} {b}"},
+        "remember",
+        rf"remember (?!that (?!as |result |answer ))(?P<literal>{QUOTED}|.+?) as (?P<key>.+)",
     ),
-    (
-        rf"(add|subtract) (-?[\d.]+) (?:to|from) ({RESULT}|-?[\d.]+)",
-        "calculator",
-        lambda verb, b, a: {"expression": f"{_value(a)} {SIGNS[verb.lower()]} {b}"},
-    ),
-    (
-        r"(?:calculate|compute|evaluate|what(?: is|'s)(?= [-(\d])) (.+)",
-        "calculator",
-        lambda text: {"expression": _expression(text)},
-    ),
-    (
-        r"(?:search(?: the (?:docs|documents))?(?: for)?|look up|"
-        r"find(?: information (?:about|on))?) (.+)",
-        "search",
-        lambda text: {"query": _value(text)},
-    ),
-    (r"((?:think about|decide) .+)", "reason", lambda question: {"question": question}),
+    ("calculator", rf"(?P<expression>(?:multiply|divide) {NUMBER} by -?[\d.]+)"),
+    ("calculator", rf"(?P<expression>(?:add|subtract) -?[\d.]+ (?:to|from) {NUMBER})"),
+    ("calculator", r"(?:calculate|compute|evaluate|what(?: is|'s)(?= [-(\d])) (?P<expression>.+)"),
+    ("search", r"search(?: the (?:docs|documents))?(?: for)? (?P<query>.+)"),
+    ("search", r"find information (?:about|on) (?P<query>.+)"),
+    ("search", r"(?:look up|find) (?P<sought>.+)"),
+    ("reason", r"(?P<question>(?:think about|decide) .+)"),
 ]
+# For each kind of blank: the argument that it fills, and its reader.
+BLANKS: dict[str, tuple[str, Callable[[str], Any]]] = {
+    "item": ("text", slots.item),
+    "text": ("text", slots.phrase),
+    "value": ("value", slots.value),
+    "literal": ("value", slots.literal),
+    "query": ("query", slots.phrase),
+    "sought": ("query", slots.sought),
+    "question": ("question", slots.question),
+    "key": ("key", slots.key),
+    "location": ("location", slots.place),
+    "expression": ("expression", slots.expression),
+    "id": ("id", int),
+    "done": ("done", bool),
+}
+JOINT = re.compile(rf"{QUOTED}|(?P<joint>(?:{slots.JOINT})+)", re.IGNORECASE)
+POLITE = re.compile(
+    r"^(?:(?:please|can you|could you|also|first|next|now|finally),? )+|,? please$", re.IGNORECASE
+)
+MOST_PIECES = 12  # Of one clause: "add salt, pepper and oil to my todo list" has three.
 
 
 def plan_by_rules(task: str) -> list[Step]:
-    """Steps for every clause, or none at all: half a task is never run."""
-    steps: list[Step] = []
-    for clause in _clauses(task):
-        if not (step := _match(clause)):
-            return []
-        if any(PREVIOUS in str(value) for value in step["arguments"].values()):
-            steps = steps or [{"tool": "recall", "arguments": {"key": "last_result"}}]
-            for name, value in step["arguments"].items():
-                if isinstance(value, str):
-                    step["arguments"][name] = value.replace(PREVIOUS, f"{{step{len(steps)}}}")
-        steps.append(step)
-    return steps
+    """Steps for all of the task. Raises NotUnderstood, with the first part that has none."""
+    task = re.sub(r"[^\S\n]+", " ", task.replace(PREVIOUS, " ").replace("’s ", "'s ")).strip()
+    task = re.sub(r"(?:[.?;]|(?<![\d!])!)+$", "", task)
+    joints = [found.span() for found in JOINT.finditer(task) if found["joint"]]
+    starts, ends = [0, *(end for _, end in joints)], [*(start for start, _ in joints), len(task)]
+    plans: dict[int, list[Step]] = {0: []}  # The steps for the first so many pieces.
+    for first in range(len(starts)):
+        if first not in plans or len(plans[first]) > MOST_STEPS:
+            continue
+        for last in range(first, min(first + MOST_PIECES, len(ends))):
+            clause = POLITE.sub("", task[starts[first] : ends[last]])
+            after = task[ends[last] : ends[min(last + 1, len(ends) - 1)]]
+            if last + 1 not in plans and (steps := _with_clause(plans[first], clause, after)):
+                plans[last + 1] = steps
+    if (understood := max(plans)) == len(starts) or len(plans[understood]) > MOST_STEPS:
+        return plans[understood]
+    raise NotUnderstood(task[starts[understood] : ends[understood]] or task)
 
 
-def _match(clause: str) -> Step | None:
-    for pattern, tool, arguments in RULES:
+def _with_clause(steps: list[Step], clause: str, after: str) -> list[Step] | None:
+    for tool, pattern in RULES:
         if found := re.fullmatch(pattern, clause, re.IGNORECASE):
-            return {"tool": tool, "arguments": arguments(*found.groups())}
+            with suppress(Unclear):
+                blanks = found.groupdict()
+                if "text" in blanks:
+                    slots.refuse_running_on(blanks["text"], after)
+                arguments = {BLANKS[kind][0]: BLANKS[kind][1](blanks[kind]) for kind in blanks}
+                return _linked(steps, {"tool": tool, "arguments": arguments}, blanks)
     return None
 
 
-def _clauses(task: str) -> list[str]:
-    task = " ".join(task.replace(PREVIOUS, " ").split())
-    task = re.sub(
-        r"^(?:please|can you|could you) |,? please(?=\W*$)", "", task, flags=re.IGNORECASE
-    )
-    clauses, start = [], 0
-    for found in JOINT.finditer(task):
-        clause = task[start : found.start()]
-        # "add wash and check the van to my todo list" is one clause: its first half is no task.
-        if found["joint"] and _match(clause):
-            clauses.append(clause)
-            start = found.end()
-    last = re.sub(r"(?:[.?]|(?<![\d!])!)+$", "", task[start:])
-    unplanned = any(found["joint"] for found in re.finditer(rf"{QUOTED}|(?P<joint> then )", last))
-    return [*clauses, "" if unplanned else last]
+def _linked(steps: list[Step], step: Step, blanks: dict[str, str]) -> list[Step]:
+    """The steps with one more, whose "it" or "the result" now names an earlier step."""
+    given = step["arguments"]
+    if not any(PREVIOUS in str(value) for value in given.values()):
+        if any(not earlier["tool"].startswith("todo_") for earlier in steps):
+            for kind in blanks.keys() & {"item", "text", "value", "literal", "query", "sought"}:
+                slots.refuse_pointing_back(blanks[kind], opening_too=step["tool"] != "search")
+        return [*steps, step]
+    steps = steps or [{"tool": "recall", "arguments": {"key": "last_result"}}]
+    source = len(steps)
+    if steps[-1]["tool"].startswith("todo_"):  # "It" is still what went on the list, if anything.
+        source = max(referred_to(steps[-1]["arguments"]), default=0)
+    if not source or (steps[source - 1]["tool"] == "search" and step["tool"] != "remember"):
+        raise Unclear
+    named = {
+        name: value.replace(PREVIOUS, f"{{step{source}}}") if isinstance(value, str) else value
+        for name, value in given.items()
+    }
+    return [*steps, step | {"arguments": named}]

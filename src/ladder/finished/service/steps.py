@@ -8,9 +8,10 @@ from ladder.finished.calls.arguments import check_known_arguments, find_tool
 from ladder.finished.calls.tool import Tool, object_schema
 from ladder.text import as_text
 
-Step = dict[str, Any]  # {"tool": ..., "arguments": {...}}
+Step = dict[str, Any]  # {"tool": ..., "arguments": {...}}, and "when" if it has a condition.
 MOST_STEPS = 12
 REFERENCE = re.compile(r"\{step ?(\d{1,6})\}")  # In an argument: that step's result.
+CONDITION = re.compile(r"(?P<word>if|unless) (?P<claim>.+)|otherwise", re.IGNORECASE | re.DOTALL)
 
 TEXT = {"type": "string", "pattern": r"\S", "maxLength": 4000}
 NUMBER = {"type": "integer", "minimum": 1, "maximum": 10**9}
@@ -33,19 +34,47 @@ def check_plan(steps: list[Step]) -> list[Step]:
     """Known tools, valid arguments, and references to earlier steps only. Raises BadReply."""
     if len(steps) > MOST_STEPS:
         raise BadReply(f"A plan may have at most {MOST_STEPS} steps.")
-    checked = []
+    checked: list[Step] = []
     for number, step in enumerate(steps, start=1):
         try:
             tool, arguments = find_tool(step["tool"], TOOLS), step["arguments"]
-            for target in map(int, REFERENCE.findall(as_text(arguments))):
+            for target in referred_to(arguments):
                 if not 1 <= target < number:
                     raise BadReply(f"It refers to step {target}, which is not an earlier step.")
             pending = {key: value for key, value in arguments.items() if _waits(value)}
             arguments = check_known_arguments(arguments, tool.schema, pending) | pending
+            condition = _condition(step, checked)
         except BadReply as cause:
             raise BadReply(f"Step {number}: {cause}") from cause
-        checked.append({"tool": tool.name, "arguments": arguments})
+        checked.append({"tool": tool.name, "arguments": arguments} | condition)
     return checked
+
+
+def _condition(step: Step, earlier: list[Step]) -> dict[str, str]:
+    if not (when := step.get("when")):
+        return {}
+    if not (found := CONDITION.fullmatch(when)):
+        raise BadReply('"when" must begin with if or unless, or be otherwise.')
+    if not (found["claim"] or any("when" in before for before in earlier)):
+        raise BadReply("Only a step after one with a condition can have otherwise.")
+    if step["tool"] == "reason":
+        raise BadReply("A pause cannot have a condition.")
+    return {"when": when}
+
+
+def referred_to(value: Any) -> list[int]:
+    """The numbers of the steps whose results go into a value."""
+    return [int(number) for number in REFERENCE.findall(as_text(value))]
+
+
+def status_of(plan: dict[str, Any]) -> str:
+    """`completed`, `failed`, `paused` at a reasoning step, or `in_progress`."""
+    done = plan["results"]
+    if done and "error" in done[-1]:
+        return "failed"
+    if len(done) == len(plan["steps"]):
+        return "completed"
+    return "paused" if plan["steps"][len(done)]["tool"] == "reason" else "in_progress"
 
 
 def _waits(value: Any) -> bool:
@@ -61,8 +90,12 @@ def fill_in(step: Step, results: list[Any]) -> dict[str, Any]:
         return f"({text})" if step["tool"] == "calculator" else text  # -3 squared is (-3) ** 2.
 
     def filled(name: str, value: Any) -> Any:
-        if name == "value" and _waits(value) and (whole := REFERENCE.fullmatch(value)):
-            return results[int(whole[1]) - 1]
+        if _waits(value) and (whole := REFERENCE.fullmatch(value)):
+            result = results[int(whole[1]) - 1]
+            if name == "value":
+                return result
+            if name == "id" and isinstance(result, dict):  # The todo that an earlier step made.
+                return result.get("id")
         return REFERENCE.sub(text_of, value) if isinstance(value, str) else value
 
     return {name: filled(name, value) for name, value in step["arguments"].items()}

@@ -7,46 +7,16 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from ladder.errors import BadReply, ToolFailure
-from ladder.finished.calls.arguments import check_arguments, check_call, read_number
+from ladder.finished.calls.arguments import check_call
 from ladder.finished.calls.rounded import Rounded
-from ladder.finished.calls.tool import Call, Tool
-from ladder.finished.replies.plans import Plan, fill, read_plan
+from ladder.finished.calls.tool import Call
+from ladder.finished.service.calculator import calculator
 from ladder.finished.service.database import Database
 from ladder.finished.service.steps import TOOLS
 from ladder.finished.service.todos import Todos
-from ladder.finished.tools import maths
-from ladder.text import shorten
 
 if TYPE_CHECKING:
     from ladder.finished.search.index import Index
-
-ARITHMETIC = {
-    function.__name__: Tool.of(function)
-    for function in (*maths.BASIC, maths.remainder, maths.log, maths.sin, maths.cos, maths.tan)
-}
-
-
-def calculator(expression: str) -> Any:
-    """Parsed into calls to the math tools, which have limits. Python never evaluates it."""
-    if (number := read_number(expression.strip("() "))) is not None:
-        return number
-    results: list[Any] = []
-    try:
-        plan = read_plan(expression, list(ARITHMETIC.values()))
-        if not isinstance(plan, Plan) or "=" in expression.rstrip("= "):
-            raise BadReply
-        for step in plan.steps:
-            tool = ARITHMETIC[step.tool]
-            assert tool.function
-            results.append(
-                tool.function(**check_arguments(fill(step.arguments, results), tool.schema))
-            )
-    except BadReply as error:
-        raise ToolFailure(
-            f"Cannot calculate {shorten(expression)!r}. Use numbers without commas, brackets, "
-            "+ - * / % ** and functions such as sqrt."
-        ) from error
-    return results[-1]
 
 
 def _rounding(result: Any) -> dict[str, Any]:

@@ -11,6 +11,7 @@ from pydantic import BaseModel
 
 from ladder.finished.service.access import Access
 from ladder.finished.service.agent import Agent, Name, StepNumber, Steps, Text
+from ladder.finished.service.database import Database
 from ladder.finished.service.refusal import Refusal
 from ladder.finished.service.remote import Remote, mcp_server
 from ladder.text import printable
@@ -77,7 +78,7 @@ class Continued(BaseModel):
     next_step: dict[str, Any] | None
 
 
-def make_app(part: object, needs: Sequence[Remote], host: str, token: str) -> Access:
+def make_app(part: object, needs: Sequence[Remote | Database], host: str, token: str) -> Access:
     name = type(part).__name__.lower()
     server = mcp_server(name, part)
     by_access = TransportSecuritySettings(enable_dns_rebinding_protection=False)  # Access does it.
@@ -89,8 +90,8 @@ def make_app(part: object, needs: Sequence[Remote], host: str, token: str) -> Ac
 
     @app.get("/health")
     def health() -> dict[str, str]:
-        for remote in needs:
-            remote.check_health()
+        for needed in needs:
+            needed.check_health()
         return {"status": "ok", "part": name}
 
     @app.exception_handler(Refusal)

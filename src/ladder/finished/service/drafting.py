@@ -1,0 +1,80 @@
+"""A model drafts the steps of a task, seeing the agent's memory and todos.
+
+Each step names the part of the task that it does. That keeps a small model on the task, and lets
+code see what it left out.
+"""
+
+from functools import partial
+from typing import Any
+
+from ladder.errors import BadReply
+from ladder.finished.agent.repair import Messages, chat, with_repair
+from ladder.finished.calls.schemas import json_format, strict_arguments
+from ladder.finished.calls.tool import Schema, Tool, object_schema
+from ladder.finished.replies.json_calls import find_json
+from ladder.finished.service.drafting_examples import EXAMPLES, PROMPT, request
+from ladder.finished.service.memory import Json
+from ladder.finished.service.refusal import NotUnderstood
+from ladder.finished.service.review import Review
+from ladder.finished.service.steps import TOOLS, check_plan
+from ladder.run import Run
+from ladder.text import as_text
+
+TEXT = {"type": "string"}
+NO_TOOL = Tool("cannot", "", object_schema())
+ALWAYS = "always"
+
+
+def _step_schema(tool: Tool) -> Schema:
+    arguments = strict_arguments(tool)
+    if "id" in arguments["properties"]:  # A todo that an earlier step adds has no number yet.
+        arguments["properties"]["id"] = {"type": ["integer", "string"]}
+    name = TEXT | {"enum": [tool.name]}
+    return object_schema(part=TEXT, when=TEXT, tool=name, arguments=arguments)
+
+
+STEPS = {"type": "array", "items": {"anyOf": [_step_schema(tool) for tool in [*TOOLS, NO_TOOL]]}}
+
+
+def draft(run: Run, task: str, known: str) -> Json:
+    """`steps`, and the `parts` of the task that they do. Raises NotUnderstood or GaveUp."""
+
+    def propose(run: Run, messages: Messages) -> Any:
+        return run.client.chat.completions.create(
+            model=run.model,
+            messages=messages,
+            response_format=json_format("plan", object_schema(steps=STEPS)),
+            temperature=0,
+        )
+
+    messages = chat(PROMPT, request(known, task), EXAMPLES)
+    return with_repair(run, messages, propose, partial(_read, Review(task, known)))
+
+
+def _read(review: Review, text: str) -> Json:
+    written = review.without_run_on(_written(text))
+    parts = [as_text(step.get("part") or review.task) for step in written]
+    for step, part in zip(written, parts, strict=True):
+        if step["tool"] == NO_TOOL.name:
+            raise NotUnderstood(part)
+        if step.get("when") == ALWAYS:
+            del step["when"]
+    if not (steps := check_plan(written)):
+        raise NotUnderstood(review.task)
+    review.check(steps, parts)
+    return {"steps": steps, "parts": parts}
+
+
+def _written(text: str) -> list[Json]:
+    found = find_json(text)
+    steps = found[0].get("steps", found)  # Or a bare list of steps.
+    if not (isinstance(steps, list) and all(map(_is_a_step, steps))):
+        raise BadReply('Reply with "steps": a list, in which each has a "tool" and "arguments".')
+    return steps
+
+
+def _is_a_step(step: Any) -> bool:
+    match step:
+        case {"tool": str(), "arguments": dict()}:
+            return isinstance(step.get("when") or "", str)
+    return False

@@ -1,0 +1,97 @@
+"""The prompt and the worked examples for drafting. They never vary, so the engine keeps them."""
+
+from typing import Any
+
+from ladder.finished.service.briefing import briefing
+from ladder.text import as_text
+
+PROMPT = """\
+Turn the user's task into steps: one for each thing that it asks, and no others.
+
+Tools:
+- calculator(expression): Arithmetic. Never work a number out yourself.
+- weather(location): The weather in a place.
+- search(query): Find a fact in the company's documents. It only reads.
+- todo_add(text): Add one item to the todo list, such as a reminder.
+- todo_list(): Show the todo list.
+- todo_update(id, text, done): Reword a todo, or mark it done.
+- todo_delete(id): Remove a todo.
+- remember(key, value): Store or change a fact in memory.
+- recall(key): Tell the user a fact from memory.
+- reason(question): Pause, if the user wants to decide something.
+- cannot(): For a part that none of these tools does, such as sending, calling, buying or booking.
+
+"part" is the user's words for the step. "when" is always, or the user's condition. In an \
+argument, {step1} stands for the result of step 1. Reply with JSON only."""
+
+
+def request(known: str, task: str) -> str:
+    return f"For reference only:\n{known}\n\nThe task: {task}"
+
+
+def _step(part: str, tool: str, when: str = "always", **arguments: Any) -> dict[str, Any]:
+    return {"part": part, "when": when, "tool": tool, "arguments": arguments}
+
+
+def _example(task: str, *steps: dict[str, Any], known: str = briefing("", {}, [])) -> Any:
+    return request(known, task), as_text({"steps": steps})
+
+
+SOME = briefing(
+    "",
+    {"vet": "Elm Clinic", "mileage": 640, "last_result": 30},
+    [
+        {"id": 2, "text": "Oil the gate", "done": False},
+        {"id": 5, "text": "Sow peas", "done": False},
+    ],
+)
+EXAMPLES = dict(
+    [
+        _example(
+            "Work out 8 * 9, remember it as crates and note a todo to label that many",
+            _step("Work out 8 * 9", "calculator", expression="8 * 9"),
+            _step("remember it as crates", "remember", key="crates", value="{step1}"),
+            _step("note a todo to label that many", "todo_add", text="label {step1}"),
+        ),
+        _example(
+            "I sowed the peas. Drop the gate one. Who's my vet?",
+            _step("I sowed the peas", "todo_update", id=5, text=None, done=True),
+            _step("Drop the gate one", "todo_delete", id=2),
+            _step("Who's my vet?", "recall", key="vet"),
+            known=SOME,
+        ),
+        _example(
+            "If it's snowing in Bern add 'wax skis', if not add 'pump tyres'",
+            _step("it's snowing in Bern", "weather", location="Bern"),
+            _step("add 'wax skis'", "todo_add", "if it's snowing in Bern", text="wax skis"),
+            _step("add 'pump tyres'", "todo_add", "otherwise", text="pump tyres"),
+        ),
+        _example(
+            "Put glue on the list and phone the garage",
+            _step("Put glue on the list", "todo_add", text="glue"),
+            _step("phone the garage", "cannot"),
+        ),
+        _example(
+            "My mileage went down by 5%. Unless that's over 600, remind me to claim fuel",
+            _step("My mileage went down by 5%", "calculator", expression="640 * (1 - 5 / 100)"),
+            _step("My mileage went down", "remember", key="mileage", value="{step1}"),
+            _step(
+                "remind me to claim fuel", "todo_add", "unless that's over 600", text="claim fuel"
+            ),
+            known=SOME,
+        ),
+        _example(
+            "Keep the wind in Bern as wind, then tell my vet",
+            _step("the wind in Bern", "weather", location="Bern"),
+            _step("Keep the wind in Bern as wind", "remember", key="wind", value="{step1}"),
+            _step("tell my vet", "cannot"),
+            known=SOME,
+        ),
+        _example(
+            "Find the pier of ferry 7 and keep it as pier. My seat is 14C.",
+            _step("Find the pier of ferry 7", "search", query="pier of ferry 7"),
+            _step("keep it as pier", "remember", key="pier", value="{step1}"),
+            _step("My seat is 14C", "remember", key="seat", value="14C"),
+        ),
+    ]
+)
