@@ -158,7 +158,7 @@ def test_a_step_depends_on_an_earlier_result(agent, database, model, word, answe
     when = f"{word} it rains in London"
     model.says(
         plan(
-            step("it rains in London", "weather", location="London"),
+            step("it rains in London", "weather", word, location="London"),
             step("add umbrella", "todo_add", when, text="umbrella"),
             step("and boots", "todo_add", when, text="boots"),
             step("else add hat", "todo_add", "otherwise", text="hat"),
@@ -215,6 +215,12 @@ TAPE = step("Add tape", "todo_add", text="tape")
         ("Add tape", [TAPE | {"when": "otherwise"}], "Only a step after"),
         ("Add tape; halve 9", [TAPE, step("halve 9", "calculator", expression="half")], "half"),
         ("Add tape", [{"tool": 5}], "a list"),
+        ("Add tape", [step("Call the vet", "todo_delete", id=1), TAPE], "does not ask"),
+        (
+            "Keep Oslo's forecast as f",
+            [step("Keep Oslo's forecast as f", "remember", key="f", value="Oslo's forecast")],
+            "needs the weather",
+        ),
     ],
 )
 def test_half_a_plan_never_runs(agent, database, model, task, written, cause):
@@ -222,6 +228,13 @@ def test_half_a_plan_never_runs(agent, database, model, task, written, cause):
     reply = agent.process_task("a", task)
     assert reply["status"] == "declined" and cause in reply["message"]
     assert stored(database) == ([], {})
+
+
+def test_a_change_that_nobody_asked_for_never_runs(agent, database, model):
+    Tools(database, ROOT).call("a", "todo_add", {"text": "Call the vet"}, "k")
+    model.says(plan(TAPE, step("Call the vet", "todo_delete", id=1), TAPE))
+    assert agent.process_task("a", "Add tape")["status"] == "completed"
+    assert stored(database)[0] == ["Call the vet", "tape"]
 
 
 def test_a_number_that_the_model_worked_out_is_sent_back(agent, database, model):

@@ -15,7 +15,7 @@ from ladder.finished.replies.json_calls import find_json
 from ladder.finished.service.drafting_examples import EXAMPLES, PROMPT, request
 from ladder.finished.service.memory import Json
 from ladder.finished.service.refusal import NotUnderstood
-from ladder.finished.service.review import Review
+from ladder.finished.service.review import CHANGES, Review
 from ladder.finished.service.steps import TOOLS, check_plan
 from ladder.run import Run
 from ladder.text import as_text
@@ -57,7 +57,8 @@ def _read(review: Review, text: str) -> Json:
     for step, part in zip(written, parts, strict=True):
         if step["tool"] == NO_TOOL.name:
             raise NotUnderstood(part)
-        if step.get("when") == ALWAYS:
+        gets_the_fact = step.get("when") in ("if", "unless") and step["tool"] not in CHANGES
+        if step.get("when") == ALWAYS or gets_the_fact:
             del step["when"]
     if not (steps := check_plan(written)):
         raise NotUnderstood(review.task)

@@ -13,8 +13,10 @@ from ladder.text import as_text
 CLAUSE_END = re.compile(r"[,;.?!](?:\s|$)|\n|\s(?:and|then|but|&)\s", re.IGNORECASE)
 CONDITIONAL = re.compile(r"\b(?:if|unless)\b", re.IGNORECASE)
 COURTESY = facts("hi hello hey please pls thanks thank you could can would me my I also now okay")
-SKY = facts("weather forecast temperature rain rainy sunny cloudy windy snow")
+READINGS = facts("weather forecast temperature")
+SKY = READINGS | facts("rain rainy sunny cloudy windy snow")
 LOOKUPS = ("weather", "search", "recall", "todo_list")
+CHANGES = ("remember", "todo_add", "todo_update", "todo_delete")
 OUTWARD = re.compile(  # What people ask of an assistant, and none of the tools does.
     r"(?:(?:and|then|also|please) )*(?:book|buy|call|e-?mail|fax|forward|message|order|pay|phone|"
     r"play|post|print|reserve|ring|send|share|text|translate|upload) ",
@@ -31,6 +33,10 @@ class Review:
 
     def without_run_on(self, written: list[Step]) -> list[Step]:
         """A small model runs on after the task, and copies the todos that it was shown."""
+        for at, step in enumerate(written):
+            if at and step["tool"] in CHANGES and self._is_made_up(step.get("part")):
+                written = written[:at]
+                break
         while written[1:] and (self._is_made_up(written[-1].get("part")) or _adds_again(written)):
             written = written[:-1]
         return written
@@ -43,7 +49,8 @@ class Review:
         """Raises BadReply if another try may mend it, and NotUnderstood if none can."""
         for at, (step, part) in enumerate(zip(steps, parts, strict=True)):
             if self._is_made_up(part):
-                self._doubt(f"The task does not ask for this: {part!r}.")
+                cause = f"The task does not ask for this: {part!r}."
+                self._doubt(cause, always=step["tool"] in CHANGES)
             self._check_is_no_pretence(step, part)
             self._check_numbers(step)
             self._check_sky(step, steps[:at])
@@ -51,9 +58,9 @@ class Review:
         self._check_conditions(steps)
         self._check_whole(steps, parts)
 
-    def _doubt(self, cause: str) -> None:
-        """Said only once, because the model may be right after all."""
-        if cause not in self.doubted:
+    def _doubt(self, cause: str, always: bool = False) -> None:
+        """As a rule said only once, because the model may be right after all."""
+        if always or cause not in self.doubted:
             self.doubted.add(cause)
             raise BadReply(cause)
 
@@ -80,9 +87,12 @@ class Review:
             self._doubt(f"The task does not give {number}. Get it from a step, as in {{step1}}.")
 
     def _check_sky(self, step: Step, earlier: list[Step]) -> None:
-        about = facts(as_text([step.get("when", ""), step["arguments"].get("value", "")]))
+        value = facts(as_text(step["arguments"].get("value", "")))
+        about = value | facts(step.get("when", ""))
         if about & SKY and not any(before["tool"] in LOOKUPS for before in earlier):
-            self._doubt("If a step needs the weather, get that first, and use {step1}.")
+            names_a_reading = bool(value & READINGS) and not any(map(NUMBER.fullmatch, value))
+            cause = "If a step needs the weather, get that first, and use {step1}."
+            self._doubt(cause, always=names_a_reading)
 
     def _mend_todo(self, step: Step, earlier: list[Step]) -> None:
         given = step["arguments"]
