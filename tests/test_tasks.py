@@ -17,6 +17,7 @@ from ladder.finished.service.briefing import briefing
 from ladder.finished.service.database import Database, read_only_uri
 from ladder.finished.service.executor import Executor
 from ladder.finished.service.memory import Memory
+from ladder.finished.service.mending import mend
 from ladder.finished.service.planner import Planner
 from ladder.finished.service.refusal import Refusal
 from ladder.finished.service.tools import Tools
@@ -235,6 +236,63 @@ def test_a_change_that_nobody_asked_for_never_runs(agent, database, model):
     model.says(plan(TAPE, step("Call the vet", "todo_delete", id=1), TAPE))
     assert agent.process_task("a", "Add tape")["status"] == "completed"
     assert stored(database)[0] == ["Call the vet", "tape"]
+
+
+@pytest.mark.parametrize(
+    ("task", "left"),
+    [("Drop the van", ["Call the vet"]), ("Drop the vet", []), ("Drop 1", []), ("Drop all", [])],
+)
+def test_only_a_todo_that_the_task_names_is_changed(agent, database, model, task, left):
+    Tools(database, ROOT).call("a", "todo_add", {"text": "Call the vet"}, "k")
+    model.says(plan(step(task, "todo_delete", id=1)))
+    agent.process_task("a", task)
+    assert stored(database)[0] == left
+
+
+@pytest.mark.parametrize(
+    ("task", "written", "mended"),
+    [
+        (
+            "If it snows in Oslo add tape",
+            [step("If it snows in Oslo", "weather", location="Oslo"), TAPE],
+            [("weather", None), ("todo_add", "If it snows in Oslo")],
+        ),
+        (
+            "Add tape. What is my limit?",
+            [TAPE, step("What is my limit?", "remember", key="limit", value="{step1}")],
+            [("todo_add", None)],
+        ),
+        ("Add tape", [TAPE | {"when": "if {step1}"}], [("todo_add", None)]),
+    ],
+)
+def test_a_slip_with_one_reading_is_mended(task, written, mended):
+    steps = mend(json.loads(json.dumps(written)), task, "")
+    assert [(each["tool"], each.get("when")) for each in steps] == mended
+
+
+def test_references_move_up_when_a_step_is_dropped():
+    written = [
+        step("If my limit is over 5", "calculator", expression="limit > 5"),
+        step("halve 8", "calculator", "if my limit is over 5", expression="8 / 2"),
+        step("keep it as x", "remember", "if my limit is over 5", key="x", value="{step2}"),
+    ]
+    steps = mend(written, "If my limit is over 5, halve 8 and keep it as x", "")
+    assert [each["arguments"] for each in steps] == [
+        {"expression": "8 / 2"},
+        {"key": "x", "value": "{step1}"},
+    ]
+
+
+def test_no_value_is_read_out_of_an_empty_search(agent, database, model):
+    model.says(
+        plan(
+            step("Find zebras", "search", query="zebras"),
+            step("keep it as z", "remember", key="z", value="{step1}"),
+        ),
+        judged("z"),
+    )
+    assert agent.process_task("a", "Find zebras and keep it as z")["status"] == "failed"
+    assert "z" not in stored(database)[1]
 
 
 def test_a_number_that_the_model_worked_out_is_sent_back(agent, database, model):

@@ -14,15 +14,15 @@ from ladder.finished.calls.tool import Schema, Tool, object_schema
 from ladder.finished.replies.json_calls import find_json
 from ladder.finished.service.drafting_examples import EXAMPLES, PROMPT, request
 from ladder.finished.service.memory import Json
+from ladder.finished.service.mending import mend
 from ladder.finished.service.refusal import NotUnderstood
-from ladder.finished.service.review import CHANGES, Review
+from ladder.finished.service.review import Review
 from ladder.finished.service.steps import TOOLS, check_plan
 from ladder.run import Run
 from ladder.text import as_text
 
 TEXT = {"type": "string"}
 NO_TOOL = Tool("cannot", "", object_schema())
-ALWAYS = "always"
 
 
 def _step_schema(tool: Tool) -> Schema:
@@ -39,27 +39,25 @@ STEPS = {"type": "array", "items": {"anyOf": [_step_schema(tool) for tool in [*T
 def draft(run: Run, task: str, known: str) -> Json:
     """`steps`, and the `parts` of the task that they do. Raises NotUnderstood or GaveUp."""
 
-    def propose(run: Run, messages: Messages) -> Any:
+    def propose(run: Run, repairs: Messages) -> Any:
+        # A small model plans whatever the user said last, so the causes go before the task.
+        causes = [message["content"] for message in repairs if message["role"] == "user"]
         return run.client.chat.completions.create(
             model=run.model,
-            messages=messages,
+            messages=chat(PROMPT, request(known, task, causes), EXAMPLES),
             response_format=json_format("plan", object_schema(steps=STEPS)),
             temperature=0,
         )
 
-    messages = chat(PROMPT, request(known, task), EXAMPLES)
-    return with_repair(run, messages, propose, partial(_read, Review(task, known)))
+    return with_repair(run, [], propose, partial(_read, Review(task, known)))
 
 
 def _read(review: Review, text: str) -> Json:
-    written = review.without_run_on(_written(text))
+    written = mend(_written(text), review.task, review.known)
     parts = [as_text(step.get("part") or review.task) for step in written]
     for step, part in zip(written, parts, strict=True):
         if step["tool"] == NO_TOOL.name:
             raise NotUnderstood(part)
-        gets_the_fact = step.get("when") in ("if", "unless") and step["tool"] not in CHANGES
-        if step.get("when") == ALWAYS or gets_the_fact:
-            del step["when"]
     if not (steps := check_plan(written)):
         raise NotUnderstood(review.task)
     review.check(steps, parts)

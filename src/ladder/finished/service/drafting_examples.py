@@ -1,5 +1,6 @@
 """The prompt and the worked examples for drafting. They never vary, so the engine keeps them."""
 
+from collections.abc import Sequence
 from typing import Any
 
 from ladder.finished.service.briefing import briefing
@@ -11,22 +12,24 @@ Turn the user's task into steps: one for each thing that it asks, and no others.
 Tools:
 - calculator(expression): Arithmetic. Never work a number out yourself.
 - weather(location): The weather in a place.
-- search(query): Find a fact in the company's documents. It only reads.
-- todo_add(text): Add one item to the todo list, such as a reminder.
-- todo_list(): Show the todo list.
-- todo_update(id, text, done): Reword a todo, or mark it done.
+- search(query): Answer a question about trucks, suppliers or the warehouse from the documents.
+- todo_add(text): Add one item or reminder to the todo list. Two items take two steps.
+- todo_list(): Show what there is to do.
+- todo_update(id, text, done): Reword a todo, or mark it done (tick or cross it off).
 - todo_delete(id): Remove a todo.
 - remember(key, value): Store or change a fact in memory.
 - recall(key): Tell the user a fact from memory.
 - reason(question): Pause, if the user wants to decide something.
-- cannot(): For a part that none of these tools does, such as sending, calling, buying or booking.
+- cannot(): For a part that none of these tools does, such as sending, calling, buying, booking or \
+working a device.
 
 "part" is the user's words for the step. "when" is always, or the user's condition. In an \
 argument, {step1} stands for the result of step 1. Reply with JSON only."""
 
 
-def request(known: str, task: str) -> str:
-    return f"For reference only:\n{known}\n\nThe task: {task}"
+def request(known: str, task: str, causes: Sequence[str] = ()) -> str:
+    refused = "".join(f"\nAn earlier plan was refused. {cause}" for cause in causes)
+    return f"For reference only:\n{known}{refused}\n\nThe task: {task}"
 
 
 def _step(part: str, tool: str, when: str = "always", **arguments: Any) -> dict[str, Any]:
@@ -67,8 +70,9 @@ EXAMPLES = dict(
             _step("add 'pump tyres'", "todo_add", "otherwise", text="pump tyres"),
         ),
         _example(
-            "Put glue on the list and phone the garage",
-            _step("Put glue on the list", "todo_add", text="glue"),
+            "Put glue and string on the list and phone the garage",
+            _step("Put glue", "todo_add", text="glue"),
+            _step("and string on the list", "todo_add", text="string"),
             _step("phone the garage", "cannot"),
         ),
         _example(
@@ -78,6 +82,20 @@ EXAMPLES = dict(
             _step(
                 "remind me to claim fuel", "todo_add", "unless that's over 600", text="claim fuel"
             ),
+            known=SOME,
+        ),
+        _example(
+            "Tick off the gate. Add 'service' if my mileage is under 900. Anything else to do?",
+            _step("Tick off the gate", "todo_update", id=2, text=None, done=True),
+            _step("Add 'service'", "todo_add", "if my mileage is under 900", text="service"),
+            _step("Anything else to do?", "todo_list"),
+            known=SOME,
+        ),
+        _example(
+            "How come ferry 2 is stuck? Is Bern or Graz warmer?",
+            _step("How come ferry 2 is stuck?", "search", query="ferry 2 stuck"),
+            _step("Is Bern", "weather", location="Bern"),
+            _step("or Graz warmer?", "weather", location="Graz"),
             known=SOME,
         ),
         _example(

@@ -84,7 +84,8 @@ def settle(run: Run, plan: Json, known: str) -> Json:
     settled: Json = _judge(run, plan, told) if "when" in step else {"runs": True}
     for name in _open_arguments(plan) if settled.get("runs") else []:
         question = _what_value(plan["parts"][at], step["tool"], step["arguments"], name)
-        answer = _ask(run, told + question, TEXT)["answer"]
+        sources = [plan["results"][n - 1]["result"] for n in referred_to(step["arguments"][name])]
+        answer = UNKNOWN if [] in sources else _ask(run, told + question, TEXT)["answer"]
         if answer.lower() == UNKNOWN:
             return {"error": f"The results do not show what is needed to {plan['parts'][at]}."}
         settled.setdefault("arguments", {})[name] = answer

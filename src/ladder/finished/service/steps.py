@@ -10,6 +10,7 @@ from ladder.text import as_text
 
 Step = dict[str, Any]  # {"tool": ..., "arguments": {...}}, and "when" if it has a condition.
 MOST_STEPS = 12
+CHANGES = ("remember", "todo_add", "todo_update", "todo_delete")
 REFERENCE = re.compile(r"\{step ?(\d{1,6})\}")  # In an argument: that step's result.
 CONDITION = re.compile(r"(?P<word>if|unless) (?P<claim>.+)|otherwise", re.IGNORECASE | re.DOTALL)
 
