@@ -98,12 +98,6 @@ def test_a_distant_passage_needs_a_second_opinion(model):
     assert search(model, "What is the fee for each truck?", said, opinion="no").quote
 
 
-@pytest.mark.parametrize(("second", "status"), [("Bob drives", "answered"), ("Ann", "declined")])
-def test_two_readings_must_agree(model, second, status):
-    said = reply("Bob", "Truck 18 is driven by Bob.")
-    assert search(model, "Who is truck 18 driven by?", said, second).status == status
-
-
 @pytest.mark.parametrize("said", ["Quote: none", "I don't know."])
 def test_the_model_may_decline(model, said):
     assert search(model, "What is the fee?", said).status == "declined"

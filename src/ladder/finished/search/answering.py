@@ -12,14 +12,7 @@ import numpy as np
 from ladder.errors import BadReply, GaveUp
 from ladder.finished.agent.repair import Messages, chat, with_repair
 from ladder.finished.replies.labels import is_nothing, label_pattern, sections
-from ladder.finished.search.evidence import (
-    VERDICT,
-    Evidence,
-    Unsupported,
-    facts,
-    find_evidence,
-    own_words,
-)
+from ladder.finished.search.evidence import Evidence, Unsupported, find_evidence, own_words
 from ladder.finished.search.index import Hit, Index, Mode
 from ladder.finished.search.passages import Passage
 from ladder.finished.search.terms import COMMON, words
@@ -45,8 +38,6 @@ OPINION = (
     "or no."
 )
 
-AGAIN = "Answer in a few words of the text."
-
 
 def _request(passages: str, question: str) -> str:
     return f"Passages:\n{passages}\n\nQuestion: {question}"
@@ -54,10 +45,6 @@ def _request(passages: str, question: str) -> str:
 
 def _doubt(text: str, question: str) -> str:
     return f'Question: {question}\nText: {text}\nDoes the text state the answer to "{question}"'
-
-
-def _reread(text: str, question: str) -> str:
-    return f"Question: {question}\nText: {text}"
 
 
 BRIDGE = (
@@ -77,12 +64,6 @@ OPINIONS = {
     _doubt("Its towers are made of granite.", "What are the pylons built from?"): "yes",
     _doubt("Its towers are made of granite.", "Who designed the towers?"): "no",
     _doubt("Cyclists may not use the bridge.", "Can I ride a bike over it?"): "yes",
-}
-
-TOWERS = "Its towers, made of granite from Moruya, are 89 m high, and its deck is 49 m high."
-READINGS = {
-    _reread(TOWERS, "How high is the deck?"): "49 m",
-    _reread(TOWERS, "Where is the stone from?"): "Moruya",
 }
 
 
@@ -105,8 +86,6 @@ def answer_from(run: Run, index: Index, question: str, hits: Sequence[Hit], mode
         sure = index.english and close[evidence.passage] >= SURE
         if not (sure or _states_the_answer(run, question, evidence)):
             raise Unsupported("The closest sentence is only on a like subject.")
-        if not _reads_the_same(run, question, claim, evidence):
-            raise Unsupported("Two readings of the closest sentence disagree.")
     except Unsupported as fault:
         return Finding("declined", f"The documents do not give an answer. {fault}".strip())
     except GaveUp:
@@ -165,12 +144,3 @@ def _states_the_answer(run: Run, question: str, evidence: Evidence) -> bool:
     """A second opinion. Asked to answer, a model seldom declines; asked to judge, it does."""
     messages = chat(OPINION, _doubt(evidence.context, question), OPINIONS)
     return with_repair(run, messages, _ask, lambda text: words(text)[:1] == ["yes"], ATTEMPTS)
-
-
-def _reads_the_same(run: Run, question: str, claim: str, evidence: Evidence) -> bool:
-    """A sentence may hold several likely answers. Shown it alone, does the model pick this one?"""
-    added = facts(claim) - facts(question)
-    if not added or VERDICT.match(claim):
-        return True
-    messages = chat(AGAIN, _reread(evidence.context, question), READINGS)
-    return with_repair(run, messages, _ask, lambda text: bool(added & facts(text)), ATTEMPTS)
