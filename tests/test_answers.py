@@ -104,6 +104,19 @@ def test_the_model_may_decline(model, said):
     assert len(model.requests) == 1
 
 
+def test_both_labels_on_one_line(model):
+    assert search(model, "What is the fee?", f"Quote: {FEE} Answer: 1,250").answer == "1,250"
+
+
+def test_a_translated_answer_gives_way_to_its_sentence(model, tmp_path):
+    sentence, question = "Котёл обслуживают в сентябре.", "Когда обслуживают котёл?"
+    (folder := tmp_path / "docs").mkdir()
+    (folder / "a.txt").write_text(sentence, "utf-8")
+    said = reply("September", sentence)
+    assert search(model, question, said, folder=folder).answer == sentence
+    assert search(model, question, said, folder=folder, opinion="no").status == "declined"
+
+
 def test_no_match_means_no_request(model):
     assert search(model, "zebra?", "x").status == "declined" and not model.requests
 

@@ -12,10 +12,10 @@ import numpy as np
 from ladder.errors import BadReply, GaveUp
 from ladder.finished.agent.repair import Messages, chat, with_repair
 from ladder.finished.replies.labels import is_nothing, label_pattern, sections
-from ladder.finished.search.evidence import Evidence, Unsupported, find_evidence, own_words
+from ladder.finished.search.evidence import Evidence, Unsupported, facts, find_evidence, own_words
 from ladder.finished.search.index import Hit, Index, Mode
 from ladder.finished.search.passages import Passage
-from ladder.finished.search.terms import COMMON, words
+from ladder.finished.search.terms import COMMON, seems_english, words
 from ladder.run import Run, Status
 
 if TYPE_CHECKING:
@@ -26,6 +26,7 @@ NEARLY_AS_CLOSE = 0.2  # A passage whose closeness is further than this below th
 SURE = 1.1  # Below this closeness, most passages are only on a like subject.
 ATTEMPTS = 2
 LABELS = label_pattern("quote", "answer")
+RUN_IN = re.compile(r"(?<=[.;,]) +(?=Answer:)")  # Both labels on one line.
 UNKNOWN = re.compile(r"\bI (?:don.t|do not) know\b", re.IGNORECASE)
 
 PROMPT = """\
@@ -83,7 +84,8 @@ def answer_from(run: Run, index: Index, question: str, hits: Sequence[Hit], mode
     try:
         read = partial(_read, question, shown)
         claim, evidence = with_repair(run, chat(PROMPT, request, EXAMPLES), _ask, read, ATTEMPTS)
-        sure = index.english and close[evidence.passage] >= SURE
+        english = index.english and seems_english([question, evidence.sentence.text])
+        sure = english and close[evidence.passage] >= SURE
         if not (sure or _states_the_answer(run, question, evidence)):
             raise Unsupported("The closest sentence is only on a like subject.")
     except Unsupported as fault:
@@ -130,13 +132,15 @@ def _ask(run: Run, messages: Messages) -> "ChatCompletion":
 
 
 def _read(question: str, shown: list[Passage], text: str) -> tuple[str, Evidence]:
-    labelled = dict(reversed(sections(text, LABELS)))
+    labelled = dict(reversed(sections(RUN_IN.sub("\n", text), LABELS)))
     quote = labelled.get("quote", "")
     claim = " ".join(labelled.get("answer", LABELS.split(text)[0]).replace("**", "").split())
     if ("quote" in labelled and is_nothing(quote)) or UNKNOWN.search(claim):
         raise Unsupported
     if not claim:
         raise BadReply("Write two lines, one after `Quote:` and one after `Answer:`.")
+    if quote and not seems_english([question, quote]) and not facts(claim) <= facts(quote):
+        claim = quote  # The model has put its answer into English, which no check can follow.
     return claim, find_evidence(question, claim, quote, shown)
 
 
