@@ -12,6 +12,7 @@ from ladder.errors import LadderError, UsageError
 from ladder.finished.search.answering import Finding, answer_from
 from ladder.finished.search.index import Hit, Index, Mode
 from ladder.finished.search.passages import Passage
+from ladder.finished.search.readers.blocks import one_line
 from ladder.finished.search.vectors import DEFAULT_EMBEDDER
 from ladder.model.access import Model, live_model
 from ladder.model.settings import load_settings
@@ -43,8 +44,8 @@ def main(argv: list[str]) -> int:
         else:
             say(query if hits else f"{query}\n  No passage matches.")
             for hit in hits:
-                say(f"  {hit.score:6.2f}  {_one_line(hit.passage.place)}")
-                say(f"          {shorten(_one_line(hit.passage.whole), LONGEST_SHOWN)}")
+                say(f"  {hit.score:6.2f}  {one_line(hit.passage.place)}")
+                say(f"          {shorten(one_line(hit.passage.whole), LONGEST_SHOWN)}")
     return 0
 
 
@@ -120,11 +121,7 @@ def _line(label: str, text: str) -> None:
 
 def _quoted(passage: Passage, text: str) -> str:
     under = f", under {passage.heading}" if passage.heading else ""
-    return f'"{_one_line(text)}"\n{passage.place}{under}'
-
-
-def _one_line(text: str) -> str:
-    return " ".join(text.split())
+    return f'"{one_line(text)}"\n{passage.place}{under}'
 
 
 def _as_json(hit: Hit) -> dict[str, Any]:

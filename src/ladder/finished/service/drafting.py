@@ -9,9 +9,10 @@ from typing import Any
 
 from ladder.errors import BadReply
 from ladder.finished.agent.repair import Messages, chat, with_repair
-from ladder.finished.calls.schemas import json_format, strict_arguments
+from ladder.finished.calls.schemas import strict_arguments
 from ladder.finished.calls.tool import Schema, Tool, object_schema
 from ladder.finished.replies.json_calls import find_json
+from ladder.finished.service.asking import ask_for
 from ladder.finished.service.drafting_examples import EXAMPLES, PROMPT, request
 from ladder.finished.service.memory import Json
 from ladder.finished.service.mending import mend
@@ -42,12 +43,8 @@ def draft(run: Run, task: str, known: str) -> Json:
     def propose(run: Run, repairs: Messages) -> Any:
         # A small model plans whatever the user said last, so the causes go before the task.
         causes = [message["content"] for message in repairs if message["role"] == "user"]
-        return run.client.chat.completions.create(
-            model=run.model,
-            messages=chat(PROMPT, request(known, task, causes), EXAMPLES),
-            response_format=json_format("plan", object_schema(steps=STEPS)),
-            temperature=0,
-        )
+        messages = chat(PROMPT, request(known, task, causes), EXAMPLES)
+        return ask_for("plan", object_schema(steps=STEPS), run, messages)
 
     return with_repair(run, [], propose, partial(_read, Review(task, known)))
 

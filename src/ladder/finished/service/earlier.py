@@ -1,11 +1,12 @@
 """The request of `Planner.plan`, which sees no memory. Users' recordings hold these very words."""
 
-from typing import Any
+from functools import partial
 
-from ladder.finished.agent.repair import Messages, chat, with_repair
-from ladder.finished.calls.schemas import call_schema, describe, json_format
+from ladder.finished.agent.repair import chat, with_repair
+from ladder.finished.calls.schemas import call_schema, describe
 from ladder.finished.calls.tool import object_schema
 from ladder.finished.replies.json_calls import find_json, read_object
+from ladder.finished.service.asking import ask_for
 from ladder.finished.service.steps import TOOLS, Step, check_plan
 from ladder.run import Run
 from ladder.text import as_text
@@ -40,14 +41,7 @@ ACCEPTED = object_schema(steps={"type": "array", "items": STEP})
 
 
 def plan_by_model(run: Run, task: str) -> list[Step]:
-    def propose(run: Run, messages: Messages) -> Any:
-        return run.client.chat.completions.create(
-            model=run.model,
-            messages=messages,
-            response_format=json_format("plan", ASKED),
-            temperature=0,
-        )
-
+    propose = partial(ask_for, "plan", ASKED)
     return with_repair(run, chat(PROMPT, task, EXAMPLES), propose, _read_steps)
 
 

@@ -13,5 +13,5 @@ class Refusal(LadderError):
 class NotUnderstood(Exception):
     """A part of a task that a planner has no step for. Half a task is never run."""
 
-    def __init__(self, part: str, advice: str = "") -> None:
-        super().__init__(f"{shorten(part, 200)!r}.{advice and ' '}{advice}")
+    def __init__(self, part: str) -> None:
+        super().__init__(f"{shorten(part, 200)!r}.")

@@ -4,14 +4,15 @@ The model is asked one narrow question at a time. Code applies "unless" and "oth
 a small model that is asked to negate often does not.
 """
 
+from functools import partial
 from typing import Any
 
 from ladder.errors import BadReply
-from ladder.finished.agent.repair import Messages, chat, with_repair
-from ladder.finished.calls.schemas import json_format
+from ladder.finished.agent.repair import chat, with_repair
 from ladder.finished.calls.tool import Schema, object_schema
 from ladder.finished.replies.json_calls import read_object
 from ladder.finished.search.evidence import facts
+from ladder.finished.service.asking import ask_for
 from ladder.finished.service.memory import Json
 from ladder.finished.service.steps import CONDITION, referred_to
 from ladder.run import Run, call_text
@@ -128,17 +129,10 @@ def _in_words(done: Json) -> str:
 def _ask(run: Run, request: str, answer: Schema) -> Json:
     schema = object_schema(fact=TEXT, answer=answer)
 
-    def propose(run: Run, messages: Messages) -> Any:
-        return run.client.chat.completions.create(
-            model=run.model,
-            messages=messages,
-            response_format=json_format("answer", schema),
-            temperature=0,
-        )
-
     def read(text: str) -> Json:
         if not (reply := read_object(text, schema))["answer"].strip():
             raise BadReply("The answer is empty.")
         return reply
 
+    propose = partial(ask_for, "answer", schema)
     return with_repair(run, chat(PROMPT, request, EXAMPLES), propose, read)
