@@ -1,0 +1,1 @@
+"""Start a new lesson. `templates/` is laid out as the course is."""
