@@ -1,6 +1,7 @@
 """Grade an exercise. With no number, show your progress and what is next.
 
 With --project, check a final project instead: its server, its agent and its tests.
+With --class, show where a class stands, from the records that --json gave its learners.
 """
 
 import argparse
@@ -12,7 +13,7 @@ from ladder.course.command import explain
 from ladder.course.exercises import exercises, find_exercise
 from ladder.course.interrupts import listen
 from ladder.course.options import Parser, positive
-from ladder.display.terminal import at_a_terminal, confirm, print_json, say
+from ladder.display.terminal import at_a_terminal, confirm, print_json, say, warn
 from ladder.errors import UsageError
 from ladder.paths import COURSE, PACKAGED_COURSE
 
@@ -24,7 +25,11 @@ def main(argv: list[str]) -> int:
     what = parser.add_mutually_exclusive_group()
     what.add_argument("number", nargs="?", metavar="NN")
     what.add_argument("--project", type=Path, metavar="DIR", help="a folder with server.py")
+    what.add_argument(
+        "--class", dest="records", type=Path, metavar="DIR", help="a folder of learners' records"
+    )
     parser.add_argument("--json", action="store_true", help="print a record to hand in")
+    parser.add_argument("--csv", type=Path, metavar="FILE.csv", help="save the class's tables")
     parser.add_argument(
         "--seconds",
         type=positive,
@@ -35,7 +40,29 @@ def main(argv: list[str]) -> int:
     flags = parser.parse_args(argv)
     if flags.yes and not flags.project:
         parser.error("--yes goes with --project")
+    if flags.csv and not flags.records:
+        parser.error("--csv goes with --class")
+    if flags.seconds and flags.records:
+        parser.error("--class runs nothing, so it takes no --seconds")
+    if flags.records:
+        return _class(flags)
     return _project(flags) if flags.project else _exercises(flags)
+
+
+def _class(flags: argparse.Namespace) -> int:
+    from ladder.course.classroom.report import report  # A learner's check need not wait for these.
+    from ladder.course.classroom.spreadsheet import write_sheets
+    from ladder.course.classroom.standing import Standing
+
+    standing = Standing.of(flags.records)
+    sheets = write_sheets(standing, flags.csv) if flags.csv else []
+    if flags.json:
+        print_json(standing.as_json())
+    else:
+        say(report(standing))
+    if sheets:
+        warn(f"Wrote {sheets[0]} and {sheets[1]}.")
+    return int(bool(standing.unread))
 
 
 def _project(flags: argparse.Namespace) -> int:
