@@ -39,7 +39,7 @@ VERBS = (
     "add|put|list|show|get|what|complete|mark|rename|update|change|delete|remove|check|remember|"
     "recall|calculate|compute|evaluate|multiply|divide|search|think|decide"
 )
-QUOTED = r"""(?<!\w)(?:"[^"]*"|'(?:[^']|'(?=\w))*+'|“[^”]*”|‘(?:[^’]|’(?=\w))*+’)"""
+QUOTED = r"""(?<!\w)(?:"[^"]*"|'(?>(?:[^']|'(?=\w))*)'|“[^”]*”|‘(?>(?:[^’]|’(?=\w))*)’)"""
 JOINT = rf"[,;.]? (?:and )?then |[;?] |(?:[,.]? and|[,.]) (?=(?:{VERBS})\b)"
 SIGNS = {"plus": "+", "minus": "-", "times": "*", "x": "*", "multiplied by": "*", "divided by": "/"}
 

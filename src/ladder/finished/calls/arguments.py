@@ -147,7 +147,7 @@ def _has_type(value: Any, form: Schema) -> bool:
 def _recast(value: Any, kind: str | None) -> Any:
     """The value as another type, where it has exactly one meaning as that type."""
     if isinstance(value, str) and kind in ("number", "integer"):
-        if re.fullmatch(r"[-+]?[0-9]++(?:,[0-9]++)++(?:\.[0-9]++)?", value.strip()):
+        if re.fullmatch(r"[-+]?[0-9]++(?>(?:,[0-9]++)+)(?:\.[0-9]++)?", value.strip()):
             raise BadReply(f"The number {shorten(value)} is ambiguous. Write it without commas.")
         value = read_number(value)
     if isinstance(value, str) and kind == "boolean":

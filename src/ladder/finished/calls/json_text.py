@@ -15,7 +15,7 @@ CUT_OFF = "The output is truncated: its JSON is never closed. Send it again, who
 # An object starts like this. Other braces, as in "{x}" or "{1, 2}", are prose.
 OPENING = re.compile(r"""(?:\[\s*+)?\{\s*+(?:["'}]|\Z|(?P<bare>[A-Za-z_]\w*+\s*+:))""")
 TOKEN = re.compile(r"""\s*+([\[\]{}:,"']|[^\s\[\]{}:,"]++)""")
-STRING = {quote: re.compile(rf"(?:[^{quote}\\]|\\.)*+{quote}", re.DOTALL) for quote in "\"'"}
+STRING = {quote: re.compile(rf"(?s)(?>(?:[^{quote}\\]++|\\.)*){quote}") for quote in "\"'"}
 PYTHON_WORDS = {"True": "true", "False": "false", "None": "null"}
 
 

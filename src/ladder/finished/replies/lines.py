@@ -24,7 +24,7 @@ LABELS = label_pattern(
     "think", "check", "function call", "fallback", "final answer", "automation done"
 )
 CALL = label_pattern("function call")
-CALL_TEXT = re.compile(r'(?:"[^"]*+"|[^\n"]|\n(?=[ \t]*+\|))*+')
+CALL_TEXT = re.compile(r'(?>(?:"[^"]*+"|[^\n"]++|\n(?=[ \t]*+\|))*)')
 FIELD = re.compile(r'(?:\s*+(?:\w++=)?"[^"]*+")?[^|]*+')  # A quoted value may hold a bar.
 
 

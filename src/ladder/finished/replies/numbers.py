@@ -6,7 +6,7 @@ from typing import Any
 from ladder.finished.calls.arguments import read_number
 
 NUMBER = re.compile(r"(?:(?<![\w)])-)?(?:\d++(?:\.\d++)?|(?<!\w)\.\d++)(?:[eE][-+]?\d++)?")
-GROUPED = re.compile(r"(?<![\d,])\d{1,3}(?:,\d{3})++(?!\d)")
+GROUPED = re.compile(r"(?<![\d,])\d{1,3}(?>(?:,\d{3})+)(?!\d)")
 
 
 def ungrouped(text: str) -> str:

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 
 LONGEST_PASSAGE = 1600  # Characters.
-PARAGRAPH = re.compile(r"\S(?:[^\n]|\n(?![^\S\n]*+\n))*+")
+PARAGRAPH = re.compile(r"\S(?:[^\n]++|\n(?![^\S\n]*+\n))*")
 SENTENCE_END = re.compile(r"(?<=[^\W_]{2}[.!?])\s+|(?<=[)\"”][.!?])\s+|(?<=[。！？।؟])\s*")
 LINE_END = re.compile(r"(?<!-)\n")  # After a hyphen, the word may go on.
 SPACE = re.compile(r"(?<!-)\s")

@@ -22,9 +22,9 @@ UNSEEN = re.compile(
 )
 OTHER_DIGIT = re.compile(r"[^\D0-9]")
 
-THOUSANDS = re.compile(r"(?<![\d.,])\d{1,3}(?:(?:,\d\d){1,3},\d{3}|(?:[,'’]\d{3})++)(?!\d)")
-MAYBE_THOUSANDS = re.compile(r"[1-9](?<![\d.,].)\d{0,2}(?:[. ]\d{3})++(?!\d)")
-JOINED = re.compile(r"(?<![^\W_])[^\W_]++(?:[-_]++[^\W_]++)++")
+THOUSANDS = re.compile(r"(?<![\d.,])\d{1,3}(?:(?:,\d\d){1,3},\d{3}|(?>(?:[,'’]\d{3})+))(?!\d)")
+MAYBE_THOUSANDS = re.compile(r"[1-9](?<![\d.,].)\d{0,2}(?>(?:[. ]\d{3})+)(?!\d)")
+JOINED = re.compile(r"(?<![^\W_])[^\W_]++(?:[-_]++[^\W_]++)+")
 BROKEN = re.compile(r"(?<![^\W_])([^\W_]++)-\s++([^\W_]++)")
 CAMEL = re.compile(r"\b(?=\w*?(?:[a-z0-9][A-Z]|[A-Z]{2}[a-z]{2}))\w+")
 HUMP = re.compile(r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+")

@@ -18,9 +18,9 @@ from ladder.errors import UsageError
 from ladder.finished.servers.addresses import HttpServer, Server, own_python, split_command
 from ladder.text import as_text, read_text
 
-STRING = r'("(?:[^"\\\n]|\\.)*+")'
+STRING = r'("(?>(?:[^"\\\n]++|\\.)*)")'
 COMMENT = r"//[^\n]*+|(?>/\*.*?\*/)"
-NOT_JSON = re.compile(rf"{STRING}|{COMMENT}|,(?=(?:\s|{COMMENT})*+[]}}])", re.DOTALL)
+NOT_JSON = re.compile(rf"{STRING}|{COMMENT}|,(?=(?>(?:\s|{COMMENT})*)[]}}])", re.DOTALL)
 VARIABLE = re.compile(
     r"""\$\{ (?:(\w+):(?!-))?  # A kind, such as env or input.
     ( (?(1) [^{}]+? | [\w./-]+? ) )  # With no kind, only a plain name: the rest is a shell's.

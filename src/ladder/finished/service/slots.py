@@ -10,7 +10,7 @@ import re
 from ladder.errors import ToolFailure
 from ladder.finished.service.calculator import read_expression
 
-QUOTED = r"""(?<!\w)(?:"[^"]*"|'(?:[^']|'(?=\w))*+'|“[^”]*”|‘(?:[^’]|’(?=\w))*+’)"""
+QUOTED = r"""(?<!\w)(?:"[^"]*"|'(?>(?:[^']|'(?=\w))*)'|“[^”]*”|‘(?>(?:[^’]|’(?=\w))*)’)"""
 JOINT = r" ?\n ?|(?:[,;.?]|(?<![\d!])!) |;| ?(?<=[ \n])(?:and|then|&) "
 LIST = r"(?:my |the )?(?:to-?dos?|to do)(?: list)?"
 OUTCOME = r"(?:the|that|this|my) (?:(?:last|previous|earlier) )?(?:result|answer|total|sum)"

@@ -7,9 +7,9 @@ from itertools import pairwise, zip_longest
 from ladder.finished.search.readers.blocks import Place, Row, Table
 
 PIPE = re.compile(r"(?<!\\)\|")
-PIPE_RULE = re.compile(r"(?=.*[|+])\s*+\|?+\s*+:?-++:?\s*+([|+]\s*+:?-++:?\s*+)*+\|?\s*")
-GRID_RULE = re.compile(r"\s*+(\+[-=:]++)++\+\s*")
-COLUMN_RULE = re.compile(r"\s*+[=-]{2,}+( ++[=-]{2,}+)++\s*")
+PIPE_RULE = re.compile(r"(?=.*[|+])\s*+\|?+\s*+:?-++:?\s*+(?>([|+]\s*+:?-++:?\s*+)*)\|?\s*")
+GRID_RULE = re.compile(r"\s*+(?>(\+[-=:]++)+)\+\s*")
+COLUMN_RULE = re.compile(r"\s*+[=-]{2,}+(?>( ++[=-]{2,}+)+)\s*")
 
 
 def table_at(lines: list[str], at: int) -> tuple[Table, int] | None:

@@ -12,7 +12,7 @@ DEFINITION = re.compile(
     r"\s*+(?!(?:if|else|for|foreach|while|do|switch|case|try|catch|return|new|with|using)\b)(?:"
     r"(?:[a-z()]++ ){0,3}(?:def|class|function|fn|func|fun|struct|enum|interface|impl|trait|module)"
     r" [\w(][\w.:]*+\s*+(?:$|[^\w\s]|\w++ (?:\*?\w))"  # Languages that have a word for it.
-    r"|(?:[\w<>\[\],*&:~]++ ++)*+[\w*&:~]++\([^;]*\)[\w :<>\[\],]*+\{\s*$"  # C, Java and the like.
+    r"|(?>(?:[\w<>\[\],*&:~]++ ++)*)[\w*&:~]++\([^;]*\)[\w :<>\[\],]*+\{\s*$"  # C and its kin.
     r"|(?:export )?const \w++ = .*=> [{(]\s*$)"
 )
 PREAMBLE = ("#", "//", "/*", "*", "--", "@", "[")  # Comments and decorators above a definition.
