@@ -19,7 +19,7 @@ from ladder.finished.calls.tool import Tool
 from ladder.finished.replies.numbers import ungrouped
 from ladder.finished.replies.plans import Plan, read_plan
 from ladder.finished.tools.maths import ADVANCED, BASIC
-from ladder.model.recordings import REFERENCE_MODEL, SHIPPED_MODELS
+from ladder.model.recordings import LESSON_MODEL, REFERENCE_MODEL, SHIPPED_MODELS
 from ladder.run import Event, Run, answered, declined, gave_up
 
 
@@ -29,10 +29,9 @@ def test_there_are_enough_probes():
     assert all(counts[tag] >= 20 for tag in CAPABILITIES)
     assert sum(bool(probe.expect.declined) for probe in probes) >= 10
     assert len({probe.id for probe in probes}) == len(probes)
-    measured_in_their_notes = {"06f", "11a", "11b", "11c", "11d"}
-    assert {p.lesson for p in probes} | measured_in_their_notes == {
-        lesson.number for lesson in lessons() if lesson.uses_model
-    }
+    new = {path.stem.split("_")[1] for path in ROOT.glob("tests/test_[0-9]*.py")}  # Scaffolded.
+    with_a_model = {lesson.number for lesson in lessons() if lesson.uses_model}
+    assert with_a_model - new <= {probe.lesson for probe in probes} <= with_a_model
 
 
 def test_no_prompt_example_is_a_benchmark_question_with_other_numbers():
@@ -135,12 +134,24 @@ def test_resume_save_open_and_compare(model, tmp_path):
     assert ladder(*run, "--out", "t.jsonl").returncode == 2  # Not a result, so not overwritten.
 
 
+def test_the_first_releases_results_open_and_compare_with_todays():
+    old, new = ROOT / "tests/data/eval-format-1.json", ROOT / f"results/{LESSON_MODEL}.json"
+    stored = json.loads(old.read_bytes())
+    opened = json.loads(ladder("eval", "--open", old, "--json").stdout)
+    assert opened == stored and "Failed: " in ladder("eval", "--open", old, "--failed").stdout
+    compared = json.loads(ladder("eval", "--compare", old, new, "--json").stdout)
+    assert compared["passed"]["All"][0] == "{passed}/{n}".format(**stored["total"])
+    assert (
+        compared["fixed"] and compared["not_in_both"] == len(saved().trials) - stored["total"]["n"]
+    )
+
+
 def test_picking_probes_in_replay():
     unset = {"OPENAI_MODEL": ""}
     report = json.loads(
         ladder("eval", "--lesson", "01b", "--capability", "4", "--json", env=unset).stdout
     )
-    assert report["model"] == REFERENCE_MODEL and list(report["capabilities"]) == ["@4"]
+    assert report["model"] == LESSON_MODEL and list(report["capabilities"]) == ["@4"]
     assert ladder("eval", "--capability", "@12").returncode == 2
 
 

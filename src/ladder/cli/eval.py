@@ -1,4 +1,4 @@
-"""Measure a model's capabilities. With no model, replay SmolLM2-360M's recorded run."""
+"""Measure a model's capabilities. With no model, replay SmolLM3-3B's recorded run."""
 
 import argparse
 import json
@@ -16,7 +16,7 @@ from ladder.display.progress import progress_bar
 from ladder.display.terminal import print_json, say, warn
 from ladder.errors import LadderError, UsageError
 from ladder.model.access import GO_LIVE, open_model
-from ladder.model.recordings import REFERENCE_MODEL, Recording, folder_name
+from ladder.model.recordings import LESSON_MODEL, Recording, folder_name
 from ladder.text import write_text
 
 OUTPUT = Path("ladder_output")
@@ -43,7 +43,7 @@ def _run(flags: argparse.Namespace) -> Results:
     probes = _choose(flags)
     if flags.out and flags.out.exists():
         Results.read(flags.out)  # Only an earlier result may be replaced.
-    model = open_model("eval", "", flags.access, flags.model, preferred=REFERENCE_MODEL)
+    model = open_model("eval", "", flags.access, flags.model, preferred=LESSON_MODEL)
     (warn if flags.json else say)(model.banner)
     # Replies are journalled by request. So a second start costs nothing up to where the first one
     # stopped, and a prompt edited in between is asked afresh.

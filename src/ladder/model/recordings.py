@@ -14,8 +14,8 @@ from ladder.text import read_text, write_text
 
 FORMAT = 1
 RECORDINGS = COURSE / "recordings"
-LESSON_MODEL = "smollm3-3b"  # Replayed by the lessons unless another is chosen.
-REFERENCE_MODEL = "smollm2-360m-instruct"  # The model behind the published figures.
+LESSON_MODEL = "smollm3-3b"  # Replayed unless another is chosen, and shown in the notes.
+REFERENCE_MODEL = "smollm2-360m-instruct"  # The model behind benchmarks/experiments.py.
 SHIPPED_MODELS = (LESSON_MODEL, "smollm2-1.7b-instruct", REFERENCE_MODEL, "smollm2-135m-instruct")
 
 

@@ -6,13 +6,13 @@ from ladder.course.evaluation.report import axes
 from ladder.course.evaluation.results import Results
 from ladder.text import printable
 
-LEFT, TOP, WIDTH, HEIGHT = 56, 76, 66, 26
+LEFT, TOP, WIDTH, HEIGHT = 48, 76, 42, 26
 PALE, DARK = (247, 251, 255), (8, 69, 148)
 
 
 def heatmap(results: Results) -> str:
     cells, (lessons, capabilities) = results.cells(), axes(results)
-    width = max(LEFT + WIDTH * len(capabilities) + 14, 520)
+    width = max(LEFT + WIDTH * len(capabilities) + 14, 440)
     height = TOP + HEIGHT * len(lessons) + 34
     parts = [
         f'<rect width="{width}" height="{height}" fill="#fff"/>',
@@ -33,7 +33,7 @@ def heatmap(results: Results) -> str:
                     f'<rect x="{x + 1}" y="{y + 1}" width="{WIDTH - 2}" height="{HEIGHT - 2}" '
                     f'rx="3" fill="#{bytes(mixed).hex()}" stroke="#c9d3e0"/>'
                 )
-                ink = f'text-anchor="middle" fill="{"#fff" if share > 0.55 else "#111"}"'
+                ink = f'text-anchor="middle" fill="{"#fff" if share > 0.64 else "#111"}"'
                 parts.append(_text(x + WIDTH // 2, y + 17, str(tally), ink))
     return (
         f'<svg xmlns="http://www.w3.org/2000/svg" width="{width}" height="{height}" '

@@ -9,7 +9,7 @@ from ladder.course.evaluation.capstone import Attempts
 from ladder.course.evaluation.report import interval, label
 from ladder.course.evaluation.results import Results, Tally
 from ladder.course.publishing.quotes import table
-from ladder.model.recordings import REFERENCE_MODEL, SHIPPED_MODELS
+from ladder.model.recordings import LESSON_MODEL, REFERENCE_MODEL, SHIPPED_MODELS
 from ladder.paths import COURSE
 from ladder.text import read_text
 
@@ -17,35 +17,38 @@ RESULTS = COURSE / "results"
 DECLARED = (
     "Declared: how much the lesson leans on each of the [nine capabilities](capabilities.md)."
 )
-PASSED = "Passed: test questions that the small SmolLM2 models got right, by the model's size."
+PASSED = "Passed: test questions that {model} got right in this lesson."
 
 
-def saved(model: str = REFERENCE_MODEL) -> Results:
-    return Results.read(RESULTS / f"{model}.json")
+def saved(model: str = LESSON_MODEL) -> Results:
+    """A copy of the first release has no result of that model, and gets the one that it showed."""
+    path = RESULTS / f"{model}.json"
+    return Results.read(path if path.exists() else RESULTS / f"{REFERENCE_MODEL}.json")
 
 
 def _all_saved() -> list[Results]:
     return [saved(model) for model in SHIPPED_MODELS if (RESULTS / f"{model}.json").exists()]
 
 
-def _short(results: Results) -> str:
-    return results.model.removeprefix("smollm2-").removesuffix("-instruct").upper()
+def _name(results: Results) -> str:
+    return results.model.removesuffix("-instruct").upper().replace("SMOLLM", "SmolLM")
 
 
 def capabilities(number: str) -> str:
-    """What a lesson declares, beside the probes that each model passed in it."""
-    lesson, models = find_lesson(number), _all_saved()
-    rows = []
-    for tag in CAPABILITIES:
-        cells = [str(results.cells().get(f"{lesson.number} {tag}", "-")) for results in models]
-        if tag in lesson.capabilities or set(cells) - {"-"}:
-            rows.append([label(tag), lesson.capabilities.get(tag, "-"), *cells])
+    """What a lesson declares, beside the probes that the lessons' model passed in it."""
+    lesson, results = find_lesson(number), saved()
+    cells = results.cells()
+    rows = [
+        [label(tag), lesson.capabilities.get(tag, "-"), str(tally or "-")]
+        for tag in CAPABILITIES
+        if (tally := cells.get(f"{lesson.number} {tag}")) or tag in lesson.capabilities
+    ]
     if not rows:
         return "None: there is no model in this lesson."
-    if not any(cell != "-" for row in rows for cell in row[2:]):  # It has no probes.
+    if all(row[2] == "-" for row in rows):  # It has no probes.
         return table(["Capability", "Declared"], [row[:2] for row in rows]) + f"\n\n{DECLARED}"
-    header = ["Capability", "Declared", *(f"Passed, {_short(results)}" for results in models)]
-    return f"{table(header, rows)}\n\n{DECLARED} {PASSED}"
+    key = f"{DECLARED} {PASSED.format(model=_name(results))}"
+    return f"{table(['Capability', 'Declared', 'Passed'], rows)}\n\n{key}"
 
 
 def scoreboard(_: str) -> str:
@@ -58,7 +61,7 @@ def scoreboard(_: str) -> str:
         ["Model calls", *(f"{total.model_calls:,}" for total in totals)],
         ["Tokens", *(f"{total.tokens:,}" for total in totals)],
     ]
-    return table(["Capability", *(f"SmolLM2-{_short(results)}" for results in models)], rows)
+    return table(["Capability", *map(_name, models)], rows)
 
 
 def experiments(group: str) -> str:
