@@ -57,7 +57,8 @@ def test_a_lesson_is_whole(lesson):
 
     cells = json.loads((ROOT / f"notebooks/{lesson.stem}.ipynb").read_bytes())["cells"]
     code = [cell for cell in cells if cell["cell_type"] == "code"]
-    assert all(cell["outputs"] for cell in code) and 'class="row ended"><b>Error' not in str(code)
+    assert all(cell["outputs"] for cell in code) and '"label":"Error"' not in str(code)
+    assert "<ladder-player" in str(code)
     whole = "".join("".join(cell["source"]) for cell in code)
     defined = definitions(lesson.path.read_text("utf-8"))
     assert [name for name, text in defined.items() if text not in whole] == []
@@ -126,6 +127,12 @@ def test_imports_point_one_way():
         for node in ast.walk(ast.parse(path.read_bytes())):
             if isinstance(node, ast.ImportFrom) and node.module.startswith("ladder."):
                 assert LAYERS.index(node.module.split(".")[1]) <= layer, f"{path}: {node.module}"
+
+
+def test_no_pattern_repeats_a_group_possessively():
+    """Before 3.11.5, as on Debian 12, Python matches `(...)*+` wrongly. `(?>(...)*)` is safe."""
+    for path in [*(ROOT / "src").rglob("*.py"), *(ROOT / "demos").glob("*.py")]:
+        assert not re.findall(r".*(?<!\\)\)(?:[*+?]|\{[\d,]+\})\+.*", path.read_text("utf-8")), path
 
 
 def test_list_run_and_init(tmp_path):

@@ -5,14 +5,14 @@ import time
 from collections.abc import Callable
 from dataclasses import dataclass, field, replace
 from functools import cached_property
-from typing import TYPE_CHECKING, Any, Literal, get_args
+from typing import TYPE_CHECKING, Any, Literal, NamedTuple, get_args
 
 from ladder.errors import LadderError
 from ladder.model.access import Model, Waiting, unseen
 from ladder.model.provider import Relay
 from ladder.model.shapes import standardise
 from ladder.model.streams import joined
-from ladder.text import as_text
+from ladder.text import as_text, laid_out
 
 if TYPE_CHECKING:
     from openai import OpenAI
@@ -21,11 +21,14 @@ if TYPE_CHECKING:
 Status = Literal["answered", "declined", "gave_up", "error"]
 STATUSES: tuple[Status, ...] = get_args(Status)
 Kind = Literal[
+    "asked",
     "note",
     "notice",
     "progress",  # Of a slow tool.
     "sent",  # A request to the model,
     "received",  # and its reply, with what that cost.
+    "mcp",  # Messages to and from a server, kept for the player.
+    "served",  # The same, where a script shows them itself.
     "proposed",
     "checked",
     "refused",
@@ -57,6 +60,26 @@ def gave_up(reason: str) -> Outcome:
     return Outcome("gave_up", reason)
 
 
+class Source(NamedTuple):
+    name: str
+    text: str
+
+
+class Place(NamedTuple):
+    """The lines of a script that were running."""
+
+    source: Source
+    first: int
+    last: int
+
+
+class Part(NamedTuple):
+    """One message or other field of a request, or one MCP message."""
+
+    name: str
+    text: str
+
+
 @dataclass(frozen=True)
 class Event:
     kind: Kind
@@ -64,11 +87,13 @@ class Event:
     text: str
     seconds: float = 0.0
     tokens: int = 0
+    parts: tuple[Part, ...] = ()
+    place: Place | None = None
 
     @property
     def is_traffic(self) -> bool:
         """Requests and replies in full are for `--trace`, and too long for a terminal."""
-        return self.kind in ("sent", "received")
+        return self.kind in ("sent", "received", "mcp")
 
 
 def call_text(tool: str, arguments: dict[str, Any]) -> str:
@@ -91,6 +116,7 @@ class Run:
     typing: Callable[[str], None] | None = None  # Shows an answer so far, while it is written.
     watched: bool = False  # A person reads the stages, and no program.
     forgetful: bool = False  # Keep only this question's events, so that a chat does not grow.
+    locate: Callable[[], Place | None] = field(default=lambda: None, repr=False)
 
     @cached_property
     def client(self) -> "OpenAI":
@@ -117,7 +143,7 @@ class Run:
         self, request: dict[str, Any], narrate: bool = True, relay: Relay | None = None
     ) -> dict[str, Any]:
         """The model's reply, in OpenAI's shape. With `narrate` it is also shown as a stage."""
-        self.emit(Event("sent", "Model was sent", _asked(request)))
+        self.emit(Event("sent", "Model was sent", _asked(request), parts=_parts(request)))
         exchange = self._model().exchange(request, self.notice, self.waiting, relay)
         reply = exchange.response
         if "endpoint" in request:
@@ -160,7 +186,7 @@ class Run:
             self.events.clear()
         if self.access:
             self.access.question = question
-        self.show("Question", question)
+        self.emit(Event("asked", "Question", question))
 
     def show(self, label: str, value: Any) -> None:
         self.emit(Event("note", label, as_text(value)))
@@ -208,8 +234,11 @@ class Run:
             "source": self.access.source if self.access else "none",
         }
 
+    def keep(self, event: Event) -> None:
+        self.events.append(replace(event, place=self.locate()))
+
     def emit(self, event: Event) -> None:
-        self.events.append(event)
+        self.keep(event)
         if self.listener:
             self.listener(event)
         self._last_event_at = time.perf_counter()
@@ -226,6 +255,20 @@ def _asked(request: dict[str, Any]) -> str:
     parts = [f"[{message.get('role')}]\n{_said(message)}" for message in request["messages"]]
     extras = [key for key in ("tools", "response_format") if key in request]
     return "\n\n".join([*parts, *(f"[{key}]\n{as_text(request[key])}" for key in extras)])
+
+
+def _parts(request: dict[str, Any]) -> tuple[Part, ...]:
+    """All of a request, with each message's words as they read, and the rest as JSON."""
+    parts, settings = [], dict(request)
+    for message in [] if "endpoint" in request else settings.pop("messages"):
+        fields = {key: value for key, value in message.items() if key != "role"}
+        content = fields.get("content")
+        words = [fields.pop("content")] if content and isinstance(content, str) else []
+        rest = (f"{key}: {laid_out(value)}" for key, value in fields.items())
+        parts.append(Part(f"{message.get('role')} message", "\n".join([*words, *rest])))
+    for key in [key for key, value in settings.items() if isinstance(value, dict | list)]:
+        parts.append(Part(key, laid_out(settings.pop(key))))
+    return (*parts, Part("settings", as_text(settings)))
 
 
 def _said(message: dict[str, Any]) -> str:

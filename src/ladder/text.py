@@ -80,6 +80,18 @@ def as_text(value: Any) -> str:
     return value if isinstance(value, str) else json.dumps(value, ensure_ascii=False, default=str)
 
 
+def laid_out(value: Any, indent: str = "") -> str:
+    """JSON in which whatever fits on one line stays on one line."""
+    line = json.dumps(value, ensure_ascii=False)
+    if not (value and isinstance(value, dict | list) and len(indent) < 72 <= len(indent + line)):
+        return line
+    inner = indent + "  "
+    if isinstance(value, list):
+        return "[\n" + ",\n".join(inner + laid_out(item, inner) for item in value) + f"\n{indent}]"
+    rows = (f"{inner}{laid_out(key)}: {laid_out(item, inner)}" for key, item in value.items())
+    return "{\n" + ",\n".join(rows) + f"\n{indent}}}"
+
+
 def shorten(text: str, limit: int = 80) -> str:
     if len(text) <= limit:
         return text

@@ -34,7 +34,7 @@ def shared_targets() -> Iterator[Target]:
 
 
 def is_current(path: Path, text: str) -> bool:
-    same = jupyter.without_timings
+    same = jupyter.without_chance
     return path.exists() and same(read_text(path)) == same(text)
 
 

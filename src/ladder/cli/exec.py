@@ -98,6 +98,6 @@ def _parser() -> Parser:
     )
     add_model_flags(parser)
     parser.add_argument("--recording", type=Path, metavar="FILE", help="where replies are kept")
-    parser.add_argument("--trace", type=Path, metavar="FILE.html", help="save the run's timeline")
+    parser.add_argument("--trace", type=Path, metavar="FILE.html", help="save the run's player")
     parser.add_argument("command", nargs=argparse.REMAINDER, metavar="-- COMMAND...")
     return parser

@@ -16,7 +16,8 @@ from ladder.course.interrupts import listen, run_async
 from ladder.course.options import given_options, lesson_parser, own_options, stand_in
 from ladder.course.plain import is_plain, run_plain
 from ladder.course.server_log import quiet_servers
-from ladder.display import terminal, timeline
+from ladder.course.tracing import tracing
+from ladder.display import player, terminal
 from ladder.display.waiting import waiting
 from ladder.errors import BadReply, GaveUp, LadderError, ToolFailure, UsageError
 from ladder.model.access import open_model
@@ -80,6 +81,7 @@ def command_line(
         # With --json, whatever a lesson prints must not get into the object.
         with (
             _recording_whole(run),
+            tracing(run, answer) if trace else nullcontext(),
             quiet_servers() if is_plain(answer) else nullcontext(),
             redirect_stdout(sys.stderr if as_json else sys.stdout),
         ):
@@ -108,7 +110,7 @@ def _recording_whole(run: Run) -> Iterator[None]:
 
 def write_trace(path: Path, title: str, banner: str, run: Run) -> bool:
     try:
-        write_text(path, timeline.page(title, banner, run.events))
+        write_text(path, player.page(title, banner, run.events))
     except OSError as error:
         terminal.warn(f"Cannot write {path}: {error.strerror}. Choose another --trace file.")
         return False

@@ -13,8 +13,9 @@ from ladder.course.catalog import find_lesson, make_helpers_importable
 from ladder.course.command import NO_MODEL, Answerer, attempt
 from ladder.course.options import all_flags
 from ladder.course.plain import beneath, environment, explained, is_plain
+from ladder.course.tracing import tracing
+from ladder.display import player
 from ladder.display.terminal import format_event, print_event
-from ladder.display.timeline import timeline
 from ladder.display.waiting import waiting
 from ladder.errors import LadderError, UsageError, innermost
 from ladder.model.access import GO_LIVE, Mode, open_model
@@ -28,7 +29,7 @@ _hidden: dict[str, str | None] = {}  # The user's own variables, which the conne
 
 @dataclass(repr=False)
 class Timeline:
-    """A finished run. Jupyter draws it; elsewhere it prints as the terminal view."""
+    """A finished run. Jupyter shows its player; elsewhere it prints as the terminal view."""
 
     run: Run
 
@@ -41,7 +42,7 @@ class Timeline:
         return "\n".join([self.banner, *shown])
 
     def _repr_html_(self) -> str:
-        return timeline(self.banner, self.run.events)
+        return player.fragment(self.banner, self.run.events)
 
 
 class Notebook:
@@ -83,7 +84,7 @@ class Notebook:
             run = self._open(question, model, is_plain(answer))
             run.begin(question)
             with ThreadPoolExecutor(1) as thread:  # The kernel's thread has an event loop already.
-                run.end(thread.submit(attempt, answer, run, question, **options).result())
+                run.end(thread.submit(_traced, answer, run, question, options).result())
         except LadderError as error:
             run.end(Outcome("error", str(error)))
         return Timeline(run)
@@ -109,6 +110,11 @@ class Notebook:
 def disconnect() -> None:
     _connection.close()
     _hidden.clear()
+
+
+def _traced(answer: Answerer, run: Run, question: str, options: dict[str, Any]) -> Outcome:
+    with tracing(run, answer):
+        return attempt(answer, run, question, **options)
 
 
 def _check_choices(answer: Answerer, options: dict[str, Any]) -> None:

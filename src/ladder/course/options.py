@@ -48,7 +48,7 @@ def lesson_parser(answer: Callable[..., Any], prog: str, doc: str) -> Parser:
     for flag, settings in all_flags(answer).items():
         parser.add_argument(flag, default=argparse.SUPPRESS, **settings)
     parser.add_argument("--json", action="store_true", help="print one JSON object")
-    parser.add_argument("--trace", type=Path, metavar="FILE.html", help="save the run's timeline")
+    parser.add_argument("--trace", type=Path, metavar="FILE.html", help="save the run's player")
     add_model_flags(parser)
     return parser
 

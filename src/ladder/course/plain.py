@@ -15,7 +15,11 @@ from ladder.run import STATUSES, Event, Kind, Outcome, Run
 
 LOGGER = "lesson"
 CALL = ("tool", "arguments", "result", "error")  # Other keys are only for the message.
-COLOURED: dict[str, Kind] = {  # Only the colour depends on a label.
+COLOURED: dict[str, Kind] = {  # Only the colour and the player's lane depend on a label.
+    "User": "asked",
+    "Server sent": "served",
+    "Server asks": "served",
+    "Progress": "served",
     "Model wrote": "proposed",
     "Code checked": "checked",
     "Tool result": "returned",

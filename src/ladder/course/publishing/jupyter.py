@@ -27,9 +27,18 @@ INCLUDE = re.compile(r"^# from (the script|\w+\.py): (.+)$", re.MULTILINE)
 CHANGED = re.compile(r"^# with the change$", re.MULTILINE)
 OPENING = """\
 This first cell stands in for the script's last two lines. It points `OpenAI()` at the recordings, \
-or at your model if you have set one up, and shows what the lesson logs.
+or at your model if you have set one up, and shows what the lesson logs. On Colab, it first asks \
+where the course is, and installs it.
 
 ```python
+import subprocess
+import sys
+from importlib.util import find_spec
+
+if "google.colab" in sys.modules and not find_spec("ladder"):
+    url = input("The course's git URL: ").strip()
+    subprocess.run([sys.executable, "-m", "pip", "install", f"git+{{url}}"], check=True)
+
 from ladder.course.notebook import Notebook
 
 lesson = Notebook("{number}")
@@ -55,7 +64,7 @@ def assemble(lesson: Lesson) -> Any:
 
     uses = [f"{tag} {CAPABILITIES[tag]} ({level})" for tag, level in lesson.capabilities.items()]
     heading = (
-        f"# {lesson.number}: {lesson.title}\n\n"
+        f"# {lesson.number} notebook: {lesson.title}\n\n"
         f"[Lab note](../lab_notes/{lesson.note.name}). "
         f"Capabilities: {'; '.join(uses) or 'none'}.\n\n" + OPENING.format(number=lesson.number)
     )
@@ -111,6 +120,7 @@ def run_cells(notebook: Any, allow_errors: bool = False) -> None:
         ).preprocess(notebook, {"metadata": {"path": folder}})
 
 
-def without_timings(notebook_json: str) -> str:
-    """Tools really run, so their milliseconds differ from one build to the next."""
-    return re.sub(r"<small>\d+ ms</small>", "<small></small>", notebook_json)
+def without_chance(notebook_json: str) -> str:
+    """Tools really run, so their milliseconds, and a server's sealed state, differ each time."""
+    timeless = re.sub(r'(?<=time\\":\\")\d+ ms', "", notebook_json)
+    return re.sub(r'(requestState[\\": ]+)[\w.-]+', r"\1", timeless)

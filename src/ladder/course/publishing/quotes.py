@@ -1,7 +1,6 @@
 """The generated blocks in Markdown pages: `<!-- KIND: ARGUMENTS -->` ... `<!-- end -->`."""
 
 import ast
-import json
 import os
 import re
 import shlex
@@ -10,7 +9,6 @@ import sys
 import tempfile
 from collections.abc import Callable, Mapping
 from pathlib import Path
-from typing import Any
 
 from ladder.course.catalog import CAPABILITIES, Lesson, find_lesson, lessons
 from ladder.course.publishing.changes import change_of
@@ -18,7 +16,7 @@ from ladder.course.publishing.ways import ways
 from ladder.errors import LadderError
 from ladder.model.recordings import LESSON_MODEL, Recording
 from ladder.paths import COURSE
-from ladder.text import read_text
+from ladder.text import laid_out, read_text
 
 BLOCK = re.compile(r"^<!-- (\w+):? ?(.*?) -->\n(?:(?!<!-- ).*\n)*?<!-- end -->$", re.MULTILINE)
 MARKS = {"strong": "●", "moderate": "◐", "minor": "○"}
@@ -161,20 +159,9 @@ def sent(arguments: str) -> str:
     first = min(requests, key=lambda request: len(request["messages"]))
     if part == "schema":
         schema = first["response_format"]["json_schema"]["schema"]
-        return fenced("json", _laid_out(schema))
+        return fenced("json", laid_out(schema))
     turns = (f"[{item['role']}]\n{item['content']}" for item in first["messages"])
     return fenced("text", "\n\n".join(turns))
-
-
-def _laid_out(value: Any, indent: str = "") -> str:
-    """JSON in which whatever fits on one line stays on one line."""
-    if len(line := json.dumps(value)) + len(indent) < 72 or not isinstance(value, dict | list):
-        return line
-    inner = indent + "  "
-    if isinstance(value, list):
-        return "[\n" + ",\n".join(inner + _laid_out(item, inner) for item in value) + f"\n{indent}]"
-    rows = (f"{inner}{json.dumps(key)}: {_laid_out(item, inner)}" for key, item in value.items())
-    return "{\n" + ",\n".join(rows) + f"\n{indent}}}"
 
 
 def fenced(language: str, text: str) -> str:

@@ -116,7 +116,7 @@ class Conversation(Protocol):
             self.menu.offer([call.tool])
 
     def observe(self, result: Any) -> None:
-        self.run.show("Observe", "the result goes back to the model")
+        self.run.show("Code sends", "the result goes back to the model")
         text = result.text if isinstance(result, Result) else as_text(result)
         self.turn.results.append(len(self.turn.messages))
         self.tell(self.result_label + self.fitted(text, self.turn.question))

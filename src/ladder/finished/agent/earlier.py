@@ -77,7 +77,7 @@ class EarlierNative(NativeProtocol):
             self.say("user", text)
 
     def observe(self, result: Any) -> None:
-        self.run.show("Observe", "the result goes back to the model")
+        self.run.show("Code sends", "the result goes back to the model")
         self.tell(shorten(as_text(plain(result)), LONGEST_RESULT))
 
 

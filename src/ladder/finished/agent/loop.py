@@ -35,6 +35,7 @@ class Protocol(ABC):
     """One conversation with the model. It lasts for a whole chat."""
 
     model_steers = True  # The model picks each call after seeing the last result.
+    why_it_ends = "the reply is an answer and not another call, so the loop ends"
 
     def __init__(self, run: Run, tools: Sequence[Tool], limits: Limits | None = None) -> None:
         self.run = run
@@ -140,7 +141,7 @@ def _iterate(
                 return declined(move.reason)
             if isinstance(move, Answer):
                 value = verify(move, results)
-                run.checked("the answer is accepted")
+                run.checked(protocol.why_it_ends)
                 if notice := rounding_notice(restored(value, results)):
                     run.notice(notice)
                 return answered(value)

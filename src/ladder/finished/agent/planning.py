@@ -38,6 +38,7 @@ VIEWS = [(0, 1, 2, 3), (0, 4, 5), (1, 2, 6, 7), (0, 1, 8), (0, 3, 9, 10)]
 
 class PlanProtocol(Protocol):
     model_steers = False
+    why_it_ends = "every step of the plan has run, so the last result is the answer"
 
     def __init__(
         self,
@@ -75,12 +76,12 @@ class PlanProtocol(Protocol):
             self.earlier = [*self.earlier[-4:], turn]
             return Answer(self.results[-1])
         step = self.plan.steps[len(self.results)]
-        self.run.show("Think", f"next is #{len(self.results) + 1} of {len(self.plan.steps)}")
+        self.run.show("Code takes", f"step #{len(self.results) + 1} of {len(self.plan.steps)}")
         return check_call(Call(step.tool, fill(step.arguments, self.results)), self.tools)
 
     def observe(self, result: Any) -> None:
         self.results.append(plain(result))
-        self.run.show("Observe", f"the result is kept as #{len(self.results)}")
+        self.run.show("Code keeps", f"the result as #{len(self.results)}, for later steps to use")
 
     def object(self, cause: str) -> None:
         if self.plan:
@@ -117,7 +118,11 @@ class PlanProtocol(Protocol):
         return plan
 
     def show_lead(self, lead: int, needed: int) -> None:
-        self.run.checked(f"the reply is valid; its lead in votes is {lead} of {needed}")
+        verdict = "the reply is valid"
+        if needed > 1:
+            rule = f"Each reply is a vote, and a plan runs once it is {needed} ahead of any other"
+            verdict += f". {rule}: this one is {abs(lead)} {'behind' if lead < 0 else 'ahead'}"
+        self.run.checked(verdict)
 
     def next_attempt(self) -> Messages:
         """Use up an attempt, and give its messages: the prompt, its examples and the question."""

@@ -1,0 +1,90 @@
+"""What the player shows beyond a script's log: the line that is running, and the MCP messages."""
+
+import inspect
+import linecache
+import sys
+import threading
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack, contextmanager
+from dataclasses import replace
+from functools import cache, partial, wraps
+from pathlib import Path
+from typing import Any
+from unittest import mock
+
+from ladder.run import Event, Part, Place, Run, Source
+from ladder.text import laid_out
+
+
+@contextmanager
+def tracing(run: Run, answer: Callable[..., Any]) -> Iterator[None]:
+    """While this thread runs `answer`, the events of `run` get their places, and MCP its events."""
+    with ExitStack() as stack:
+        if not answer.__module__.startswith("ladder."):  # `ladder agent` is nobody's script.
+            read = cache(partial(_source, answer.__globals__))
+            line = answer.__code__.co_firstlineno
+            start = Place(read(answer.__code__.co_filename), line, line)
+            run.events[:] = [replace(event, place=start) for event in run.events]
+            locate = partial(_running, threading.get_ident(), answer.__globals__, read)
+            stack.enter_context(mock.patch.object(run, "locate", locate))
+        if "mcp" in sys.modules:  # It is slow to import, and a script that needs it has done so.
+            stack.enter_context(_mcp_reported(run))
+        yield
+
+
+def _running(thread: int, script: dict[str, Any], read: Callable[[str], Source]) -> Place | None:
+    """The innermost lines of the script. A request is seen from the gateway's thread."""
+    frame = sys._current_frames().get(thread)
+    while frame and frame.f_globals is not script:
+        frame = frame.f_back
+    if not frame or frame.f_code.co_name == "<module>":
+        return None
+    lines = inspect.getframeinfo(frame, context=0).positions
+    first = lines and lines.lineno or frame.f_lineno
+    return Place(read(frame.f_code.co_filename), first, lines and lines.end_lineno or first)
+
+
+def _source(script: dict[str, Any], filename: str) -> Source:
+    name = "The notebook's cell" if "get_ipython" in script else Path(filename).name
+    return Source(name, "".join(linecache.getlines(filename)))
+
+
+@contextmanager
+def _mcp_reported(run: Run) -> Iterator[None]:
+    """Add the SDK's own kind of middleware to every client that is made meanwhile."""
+    from mcp import ClientSession, MCPError
+    from mcp.client import NotificationFilter
+
+    def report(method: str, *messages: tuple[str, Any]) -> None:
+        parts = (Part(f"MCP {name}: {method}", laid_out(body)) for name, body in messages)
+        run.keep(Event("mcp", "MCP messages", method, parts=tuple(parts)))
+
+    async def sending(message: Any, call_next: Any) -> Any:
+        name = "notification" if message.is_notification else "request"
+        messages = [(name, _body(message))]
+        try:
+            result = await call_next(message)
+            if not message.is_notification:
+                messages.append(("response", {"result": result}))
+            return result
+        except MCPError as error:
+            messages.append(("response", {"error": error.error.model_dump(exclude_none=True)}))
+            raise
+        finally:
+            report(message.method, *messages)
+
+    def receiving(message: Any) -> Any:
+        report(message.method, ("notification from the server", _body(message)))
+        return message
+
+    @wraps(begin := ClientSession.__init__)
+    def watched(*arguments: Any, middleware: Any = None, **options: Any) -> None:
+        layers = [*(middleware or ()), sending, NotificationFilter(receiving)]
+        begin(*arguments, middleware=layers, **options)
+
+    with mock.patch.object(ClientSession, "__init__", watched):
+        yield
+
+
+def _body(message: Any) -> dict[str, Any]:
+    return {"method": message.method, "params": dict(message.params)}

@@ -1,0 +1,99 @@
+"""A run's events as the steps of the player: who acted, and what is new in each request."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from os.path import commonprefix
+from typing import Literal
+
+from ladder.run import Event, Kind, Part, Place
+
+Actor = Literal["user", "code", "model", "tool"]
+ROLES: dict[Kind, tuple[Actor, str]] = {  # Who acts, and what a newcomer should know about it.
+    "asked": ("user", "The run starts from these words."),
+    "note": ("code", "The script reports what it is doing."),
+    "notice": ("code", "The script has something to tell the user."),
+    "sent": ("code", "Code asks the model. It remembers nothing, so this is all that it gets."),
+    "received": ("model", "This is only text. Nothing runs until code has read it."),
+    "proposed": ("model", "This is only text. Nothing runs until code has read it."),
+    "checked": ("code", "Code trusts nothing until it has checked it."),
+    "refused": ("code", "A check failed, so code does not act on this."),
+    "mcp": ("code", "Code talks to an MCP server. The model takes no part."),
+    "served": ("tool", "This came from the server."),
+    "progress": ("tool", "The tool is still at work."),
+    "returned": ("tool", "A real function ran, and gave this."),
+    "failed": ("tool", "The call failed, and this is why."),
+    "ended": ("code", "The script returns this to the user."),
+}
+REMEMBERED = 20  # Requests to compare a new one with: subagents take turns with their lead.
+
+
+@dataclass(frozen=True)
+class Step:
+    kind: Kind
+    label: str
+    text: str
+    place: Place | None = None
+    request: tuple[tuple[Part, int], ...] = ()  # Each part, and how much of it was sent before.
+    mcp: tuple[Part, ...] = ()
+    tokens: int = 0
+    seconds: float = 0.0
+
+    @property
+    def actor(self) -> Actor:
+        return ROLES[self.kind][0]
+
+    @property
+    def about(self) -> str:
+        return ROLES[self.kind][1]
+
+
+def steps_of(events: Sequence[Event]) -> list[Step]:
+    steps: list[Step] = []
+    requests: list[tuple[Part, ...]] = []
+    for event in events:
+        step = Step(event.kind, event.label, event.text, event.place)
+        step = replace(step, tokens=event.tokens, seconds=event.seconds)
+        last = steps[-1] if steps else None
+        if event.kind == "sent":
+            marked = compared(event.parts, requests[-REMEMBERED:])
+            requests.append(event.parts)
+            step = replace(step, label=f"Request {len(requests)}", text="", request=marked)
+        elif event.kind == "received":
+            step = replace(step, label="Model wrote")
+        elif event.kind == "proposed" and last and last.kind == "received":
+            steps.pop()  # The script only shows the reply that has just come.
+            step = replace(last, kind="proposed")
+        elif event.kind == "mcp":
+            step = replace(step, mcp=event.parts)
+        if last and last.kind == "mcp" and (step.kind == "mcp" or step.actor == "tool"):
+            steps.pop()  # Messages go with the result that they led to.
+            text = f"{last.text}, {step.text}" if step.kind == "mcp" else step.text
+            place = step.place if step.kind == "mcp" else last.place
+            step = replace(step, text=text, mcp=last.mcp + step.mcp, place=place)
+        steps.append(step)
+    return steps
+
+
+def compared(
+    request: Sequence[Part], earlier: Sequence[Sequence[Part]]
+) -> tuple[tuple[Part, int], ...]:
+    """Each part, with how many of its characters the most alike of the earlier requests had."""
+    options = (_repeated(request, other) for other in reversed(earlier))
+    return tuple(zip(request, max(options, key=sum, default=[0] * len(request)), strict=True))
+
+
+def _repeated(request: Sequence[Part], other: Sequence[Part]) -> list[int]:
+    unmatched, counts = list(other), []
+    for part in request:
+        if part in unmatched:
+            unmatched.remove(part)  # A message that is said again is new.
+            counts.append(len(part.text))
+        else:
+            alike = (old.text for old in unmatched if old.name == part.name)
+            counts.append(max((_shared(part.text, text) for text in alike), default=0))
+    return counts
+
+
+def _shared(new: str, old: str) -> int:
+    """The length of the whole lines that both begin with."""
+    return commonprefix([new, old + "\n"]).rfind("\n") + 1

@@ -1,0 +1,175 @@
+"""The player: what it is given, and how it behaves in Chromium."""
+
+import html
+import json
+import re
+import sys
+
+import pytest
+from browsing import clipped, faults
+from support import call, ladder, script
+
+from ladder.course.notebook import Notebook
+from ladder.display import player
+from ladder.display.steps import compared
+from ladder.run import Event, Part, Run
+
+HOSTILE = (
+    "'><img src=x onerror=\"document.title='owned'\"></div></ladder-player>"
+    "</script><script>document.title='owned'</script> &amp; $x$"
+)
+
+
+def data_of(text):
+    return json.loads(html.unescape(re.search(r"data-run='(.*?)'", text)[1]))
+
+
+def played(number, question=None, **options):
+    lesson = Notebook(number)
+    names = lesson.lesson.load()
+    shown = lesson.ask(names["answer"], question or names["QUESTIONS"][0], **options)
+    return data_of(shown._repr_html_())
+
+
+def line_of(data, step):
+    source, first, _ = step["place"]
+    return "".join(text for _, text in data["sources"][source][1]).split("\n")[first - 1]
+
+
+def test_each_step_of_the_main_job_has_its_actor_its_line_and_its_messages():
+    data = played("06c")
+    steps = data["steps"]
+    assert [s["actor"] for s in steps] == [
+        "user",
+        "code",
+        "code",
+        "code",
+        "model",
+        "code",
+        "tool",
+        "code",
+    ]
+    lines = [
+        "def answer",
+        "list_tools",
+        "Discovered",
+        ".create(",
+        ".create(",
+        "checked",
+        "call_tool",
+    ]
+    assert all(word in line_of(data, step) for word, step in zip(lines, steps, strict=False))
+    asked, answered = (json.loads(data["parts"][number][1]) for number in steps[6]["mcp"])
+    assert asked["params"]["arguments"] == {"supplier_id": "supplier_a"}
+    assert "outage" in answered["result"]["content"][0]["text"]
+    assert "tools/list" in steps[1]["text"] and steps[4]["tokens"] > 100
+
+
+def test_a_request_is_shown_whole(model):
+    model.says(call("none"))
+    data = played("06c", "Où est le camion?")
+    shown = dict(data["parts"][number] for number, _ in data["steps"][3]["request"])
+    messages = [{"role": role, "content": shown[f"{role} message"]} for role in ("system", "user")]
+    rebuilt = {"messages": messages, "response_format": json.loads(shown["response_format"])}
+    assert [rebuilt | json.loads(shown["settings"])] == model.requests
+
+
+def test_in_a_loop_only_the_last_call_and_its_result_are_new():
+    data = played("06f")
+    last = [step for step in data["steps"] if "request" in step][-1]
+    new = [data["parts"][number][0] for number, old in last["request"] if not old]
+    assert new == ["assistant message", "tool message"] and len(last["request"]) > 6
+
+
+@pytest.mark.parametrize(
+    ("earlier", "texts", "repeated"),
+    [
+        ([], ["a"], [0]),
+        ([["a", "b"]], ["a", "b", "b"], [1, 1, 0]),  # Said again.
+        ([["one\ntwo"]], ["one\ntwo\nthree"], [8]),
+        ([["one\ntwo"]], ["one\ntwelve"], [4]),
+        ([["lead", "x"], ["clerk"]], ["lead", "x", "y"], [4, 1, 0]),  # Another agent came between.
+        ([["a", "b", "c"]], ["a", "c"], [1, 1]),  # A turn was dropped.
+    ],
+)
+def test_what_is_new(earlier, texts, repeated):
+    def parts(texts):
+        return [Part("user message", text) for text in texts]
+
+    assert [old for _, old in compared(parts(texts), list(map(parts, earlier)))] == repeated
+
+
+def test_only_what_a_server_returned_is_the_models():
+    steps = played("10", protocol="plan", no_slide=True)["steps"]
+    requests = sum("request" in step for step in steps)
+    assert requests and sum(step["actor"] == "model" for step in steps) == requests
+    by_code = " ".join(step.get("text", "") for step in steps if step["actor"] == "code")
+    assert "Each reply is a vote" in by_code and "the last result is the answer" in by_code
+
+
+def test_the_agent_and_any_program_get_a_player_with_no_script(model, tmp_path):
+    model.says("It is 4.")
+    ladder("agent", "2 + 2?", "--trace", "agent.html")
+    program = "import openai; openai.chat.completions.create(model='m', messages=[])"
+    ladder("exec", "--trace", "own.html", "--", sys.executable, "-c", program)
+    agent, own = (data_of((tmp_path / f"{n}.html").read_text("utf-8")) for n in ("agent", "own"))
+    assert agent["sources"] == own["sources"] == []
+    assert "MCP response: tools/list" in dict(agent["parts"]) and "request" in own["steps"][0]
+
+
+def test_where_scripts_are_stripped_the_list_has_its_own_style_and_text_stays_text():
+    run = Run()
+    run.begin(HOSTILE + "\x1b[2J")
+    plain = re.sub(r"<ladder-player data-run='.*?'>", "", player.element("", run.events))
+    assert "<img" not in plain and "\x1b" not in plain and "border-left:4px solid" in plain
+    assert html.unescape(plain).count(HOSTILE) == 1
+
+
+def test_stepping_by_key_and_mouse_with_hostile_text(model, page, tmp_path):
+    model.says(HOSTILE, call("read_supplier_status", supplier_id="supplier_a"))
+    script("06c", HOSTILE, "--trace", "run.html")
+    page.goto((tmp_path / "run.html").as_uri())
+    who, text = page.locator(".who"), page.locator(".detail .text")
+    for _ in range(4):
+        page.keyboard.press("ArrowRight")
+    assert who.inner_text().startswith("Model") and text.inner_text() == HOSTILE
+    assert "so far: 10 " in page.locator(".tokens").inner_text()
+    page.get_by_role("button", name="Next").click()
+    page.get_by_role("button", name="Next").click()
+    assert "Request 2" in who.inner_text() and page.locator("mark").count() == 2
+    assert page.locator("mark").first.inner_text() == HOSTILE
+    assert ".create(" in page.locator("li.now").first.inner_text()
+    page.keyboard.press("End")
+    page.keyboard.press("ArrowRight")
+    page.keyboard.press("ArrowLeft")
+    assert who.inner_text().startswith("Tool") and "tools/call" in page.inner_text(".detail")
+    assert "so far: 20 " in page.locator(".tokens").inner_text()
+    page.locator(".column").first.click()
+    assert who.inner_text().startswith("User") and text.inner_text() == HOSTILE
+    assert page.title() != "owned" and page.locator("img").count() == 0
+
+
+def test_the_mark_starts_in_the_right_place_after_an_emoji(page, tmp_path):
+    texts = ["🚚🚚", "🚚🚚\nnew"]
+    events = [Event("sent", "", "", parts=(Part("user message", text),)) for text in texts]
+    (tmp_path / "run.html").write_text(player.page("A run", "", events), "utf-8")
+    page.goto((tmp_path / "run.html").as_uri())
+    page.keyboard.press("End")
+    assert page.inner_text("mark") == "new"
+
+
+def test_a_run_in_which_nothing_happened_says_so(page, tmp_path):
+    (tmp_path / "run.html").write_text(player.page("A run", "No model.", []), "utf-8")
+    page.goto((tmp_path / "run.html").as_uri())
+    assert "No model." in page.inner_text("main")
+
+
+@pytest.mark.parametrize(("width", "theme"), [(1280, "light"), (1280, "dark"), (390, "light")])
+def test_every_step_is_accessible_and_whole(page, tmp_path, width, theme):
+    script("06c", "--trace", "run.html")
+    page.set_viewport_size({"width": width, "height": 800})
+    page.emulate_media(color_scheme=theme)
+    page.goto((tmp_path / "run.html").as_uri())
+    for _ in range(8):
+        assert faults(page) + clipped(page) == []
+        page.keyboard.press("ArrowRight")
