@@ -16,7 +16,7 @@ EXTRAS = {
     "notebooks": ("nbconvert", "jupytext", "ipykernel"),
     "embeddings": ("fastembed",),
     "langchain": ("langchain_core",),
-    "site": ("sphinx", "myst_nb", "furo"),
+    "site": ("sphinx", "myst_nb", "furo", "sphinx_copybutton", "bs4"),
 }
 
 

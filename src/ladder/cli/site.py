@@ -3,14 +3,17 @@
 from pathlib import Path
 
 from ladder.course.options import Parser
-from ladder.course.publishing.site import build_site
 from ladder.display.terminal import say, warn
+from ladder.extras import require
 
 
 def main(argv: list[str]) -> int:
     parser = Parser("ladder site", description=__doc__)
     parser.add_argument("--out", type=Path, default=Path("site"), metavar="DIR")
     out = parser.parse_args(argv).out
+    require("site")
+    from ladder.course.publishing.site.building import build_site
+
     if warnings := build_site(out):
         warn(warnings)
     say(f"Built. Open {out / 'index.html'} in a browser.")

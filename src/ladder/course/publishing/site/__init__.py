@@ -1,0 +1,1 @@
+"""The course as a static site. It works from disk, with no network."""

@@ -1,0 +1,69 @@
+"""The index that search.js reads: each page's text, and which lessons teach which names.
+
+Sphinx's own search fetches pages for its excerpts, which a site on disk may not do.
+"""
+
+import json
+import re
+from collections.abc import Iterable, Iterator
+from copy import copy
+from typing import Any
+
+from bs4 import BeautifulSoup, Tag
+
+from ladder.course.catalog import CAPABILITIES, lessons
+from ladder.paths import COURSE
+from ladder.text import read_text
+
+KINDS = {  # By folder: what to call a page, and its weight. Notebooks and scripts repeat the notes.
+    "lab_notes": ("Lab note", 1.0),
+    "notebooks": ("Notebook", 0.4),
+    "demos": ("Script", 0.4),
+    "docs": ("Reference", 0.8),
+    "projects": ("Final project", 0.6),
+    "index.html": ("Overview", 0.6),
+}
+GLOSSARY_ROW = re.compile(r"^\| (.+?) \| (.+) \| \[\w+\]\((\w+)\.md\) \|$", re.MULTILINE)
+LEVELS = ["strong", "moderate", "minor"]
+
+
+def entry(url: str, page: BeautifulSoup) -> dict[str, Any] | None:
+    if not (kind := KINDS.get(url.partition("/")[0])):
+        return None
+    sections = [_section(section) for section in page.select("article section[id]")]
+    name = "Guide" if re.match(r"lab_notes/\D", url) else kind[0]
+    return {"url": url, "kind": name, "weight": kind[1], "sections": sections}
+
+
+def _section(section: Tag) -> dict[str, str]:
+    own = copy(section)
+    for other in own.select("section, .headerlink, script, ladder-player, [data-player] + p"):
+        other.extract()
+    heading = own.select("h1, h2, h3, h4, h5, h6")[0].extract().get_text()
+    return {"id": str(section["id"]), "heading": heading, "text": " ".join(own.get_text().split())}
+
+
+def index(pages: Iterable[dict[str, Any]]) -> str:
+    names = [
+        {"name": name, "url": f"lab_notes/{to}.html", "why": why} for name, to, why in _names()
+    ]
+    return f"const INDEX = {json.dumps({'pages': list(pages), 'names': names})};\n"
+
+
+def _names() -> Iterator[tuple[str, str, str]]:
+    """Like a book's index: a name, the note that teaches it, and a line to show. Best first."""
+    for lesson in lessons():
+        about = " ".join(lesson.doc.split("\n\n")[1:2])
+        for name in dict.fromkeys([lesson.number, lesson.number.rstrip("abcdefgh"), lesson.stem]):
+            yield name, lesson.stem, about
+    for terms, meaning, stem in GLOSSARY_ROW.findall(read_text(COURSE / "lab_notes/glossary.md")):
+        plain = re.sub(r"\[(.*?)\]\(.*?\)", r"\1", f"{terms}: {meaning}.").replace("`", "")
+        for term in dict.fromkeys([terms, *terms.split(", ")]):
+            yield term, stem, plain
+    for tag, title in CAPABILITIES.items():
+        using = [(item.capabilities[tag], item) for item in lessons() if tag in item.capabilities]
+        using.sort(key=lambda use: LEVELS.index(use[0]))
+        for name in (tag, title, f"{tag} {title}"):
+            yield name, "capabilities", f"{tag} {title} is one of the nine capabilities."
+            for level, lesson in using:
+                yield name, lesson.stem, f"This lesson makes {level} use of {tag} {title}."
