@@ -1,10 +1,16 @@
+import compileall
 import os
+import re
+import shutil
 import socket
+import sys
+from importlib.util import find_spec
 
 import pytest
 import tiny
+import warm
 from hypothesis import settings
-from support import KEY, ROOT, ScriptedModel
+from support import KEY, ROOT, ScriptedModel, need
 
 from ladder.engine import control
 from ladder.engine.convert import convert
@@ -12,6 +18,13 @@ from ladder.model.recordings import LESSON_MODEL
 
 settings.register_profile("quick", derandomize=True, deadline=None, database=None, max_examples=200)
 settings.load_profile("quick")
+
+# What `--quick` runs: each lesson as a user does, the course's shape, and the cheap files.
+QUICK = re.compile(
+    r"::test_(a_recorded_run|the_main_job|a_lesson_is_whole|imports_point)"
+    r"|/test_(agent_config|agent_guided|agent_replies|class|documents|files|loop|matching"
+    r"|orders_server|player|providers|replies|schemas|service|settings|tasks|thinking)\.py"
+)
 
 
 @pytest.fixture(autouse=True)
@@ -32,6 +45,24 @@ def isolated(monkeypatch, tmp_path, tmp_path_factory, dead_url):
     yield
     for state in models.rglob("server.json"):
         control.stop(state.parent)
+
+
+@pytest.fixture(scope="session")
+def nursery():
+    compileall.compile_dir(ROOT / "src", quiet=2)  # Even where Python is told to keep no bytecode.
+    with warm.nursery() as address:
+        yield address
+
+
+@pytest.fixture(autouse=True)
+def warm_starts(request, monkeypatch):
+    cold = request.config.getoption("--cold") or request.node.get_closest_marker("cold")
+    if cold or sys.platform != "linux":
+        yield
+    else:
+        monkeypatch.delenv("SSL_CERT_FILE", raising=False)  # Each `OpenAI()` would read it all.
+        with warm.redirected(request.getfixturevalue("nursery")):
+            yield
 
 
 @pytest.fixture
@@ -63,6 +94,27 @@ def model(monkeypatch):
 
 
 @pytest.fixture
+def page():
+    """A tab of headless Chromium with no network. A failed request or script fails the test."""
+    names = (os.environ.get("CHROMIUM", ""), "chromium", "google-chrome")
+    browser = next(filter(None, map(shutil.which, names)), None)
+    need(browser and find_spec("playwright"), "needs Chromium, and: pip install playwright")
+    from playwright.sync_api import sync_playwright
+
+    flags = ["--disable-background-networking", "--disable-component-update", "--disable-quic"]
+    with sync_playwright() as playwright:
+        chromium = playwright.chromium.launch(executable_path=browser, args=flags)
+        page = chromium.new_context(offline=True).new_page()
+        page.set_default_timeout(120_000)
+        problems = []
+        page.on("requestfailed", lambda request: problems.append(request.url))
+        page.on("pageerror", lambda error: problems.append(error))
+        yield page
+        chromium.close()
+    assert problems == []
+
+
+@pytest.fixture
 def dead_url():
     """A loopback port that this test holds, and on which nothing listens."""
     with socket.socket() as held:
@@ -83,9 +135,13 @@ def math_tools(tmp_path_factory):
 
 def pytest_addoption(parser):
     parser.addoption("--skipped", action="store_true", help="only what the last run skipped")
+    parser.addoption("--quick", action="store_true", help="only a subset that takes little time")
+    parser.addoption("--cold", action="store_true", help="start every Python program afresh")
 
 
 def pytest_collection_modifyitems(config, items):
+    if config.getoption("--quick"):
+        items[:] = [i for i in items if QUICK.search(i.nodeid) and "page" not in i.fixturenames]
     if config.getoption("--skipped"):
         skipped = config.cache.get("ladder/skipped", [])
         items[:] = [item for item in items if item.nodeid in skipped]

@@ -80,6 +80,7 @@ def test_an_unmarked_tool_is_asked_about_once_at_a_terminal(model):
 
 @posix_only
 @pytest.mark.parametrize("during", ["1 of 900", "(?s)counted.*You>"])
+@pytest.mark.cold
 def test_a_hang_up_ends_the_chat_and_its_server(model, during):
     model.says(calls("slow", steps=900 if "900" in during else 1), "Done.")
     with terminal("agent", "Go.", "--chat", "--server", command(WHOLE)) as screen:

@@ -22,6 +22,7 @@ from ladder.model.access import open_model
 from ladder.model.settings import load_settings
 from ladder.run import Run
 
+pytestmark = pytest.mark.cold
 HELLO = {"model": "tiny", "messages": [{"role": "user", "content": "Hi"}], "max_tokens": 1}
 
 

@@ -97,6 +97,7 @@ def test_a_miss_fails_the_run_even_if_the_program_swallows_it(model):
 
 
 @posix_only
+@pytest.mark.cold
 def test_an_interrupted_recording_leaves_the_old_one(model):
     run("record", "-c", ASK + "ask('a')")
     before = Path("r.jsonl").read_bytes()

@@ -16,7 +16,6 @@ from ladder.model.recordings import LESSON_MODEL
 from ladder.run import Run
 
 PACKAGE = re.compile(r"ladder(?!_output)", re.IGNORECASE)  # That one is only a folder.
-BLOCK = "import sys\nsys.modules['ladder'] = None\n"
 
 
 @pytest.mark.parametrize("path", sorted(ROOT.glob("demos/*.py")), ids=lambda path: path.name)
@@ -26,7 +25,7 @@ def test_only_the_ending_names_the_package(path):
 
 
 @pytest.mark.parametrize("lesson", lessons(), ids=lambda lesson: lesson.number)
-def test_an_export_runs_without_the_course(lesson, tmp_path, tmp_path_factory, monkeypatch):
+def test_an_export_runs_without_the_course(lesson, tmp_path, monkeypatch):
     monkeypatch.delenv("OPENAI_MODEL")  # The export must find it in its own `.env`.
     names = lesson.load()
     assert is_plain(names["answer"])
@@ -34,9 +33,8 @@ def test_an_export_runs_without_the_course(lesson, tmp_path, tmp_path_factory, m
     project = tmp_path / "my project"
     for path in project.glob("*.py"):
         assert not PACKAGE.search(path.read_text("utf-8"))
-    (blocker := tmp_path_factory.mktemp("site")).joinpath("sitecustomize.py").write_text(BLOCK)
-    env = {"PYTHONPATH": str(blocker)}
-    assert python("-c", "import ladder", env=env, tracebacks=True).returncode == 1
+    (project / "ladder.py").write_text("raise ImportError")  # It is found before the package.
+    assert python("-c", "import ladder", cwd=project, tracebacks=True).returncode == 1
 
     question = names["QUESTIONS"][0]
     run = Run(open_model(lesson.stem, question, name=LESSON_MODEL) if lesson.uses_model else None)
@@ -44,7 +42,7 @@ def test_an_export_runs_without_the_course(lesson, tmp_path, tmp_path_factory, m
         if lesson.uses_model:
             settings = "".join(f"{key}={value}\n" for key, value in gateway.environment.items())
             (project / ".env").write_text(settings)
-        done = python(project / lesson.path.name, env=env)
+        done = python(project / lesson.path.name)
     expected = result(script(lesson.number, "--json", env={"OPENAI_MODEL": LESSON_MODEL}))
     assert done.stdout == f"{expected['status']}: {expected['answer']}\n", done.stderr
     assert run.model_calls == expected["model_calls"]

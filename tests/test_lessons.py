@@ -2,7 +2,7 @@
 
 import pytest
 from pptx import Presentation
-from support import ladder, result, script
+from support import ROOT, ladder, result, script
 
 from ladder.course.catalog import lessons
 from ladder.text import as_text
@@ -116,7 +116,8 @@ def test_the_default_recording_shows_the_lessons_idea(number, first, then):
 
 
 def test_every_lesson_has_a_run():
-    assert sorted({words[0] for words, *_ in RUNS}) == LESSON_NUMBERS
+    own = {path.stem.split("_")[1] for path in ROOT.glob("tests/test_[0-9]*.py")}
+    assert sorted({words[0] for words, *_ in RUNS} | own) == LESSON_NUMBERS
 
 
 def test_the_main_job_in_full():

@@ -89,7 +89,7 @@ def test_a_failure_during_a_call_names_the_right_server(model, program, tool, wo
         "--server",
         command(ROOT / "demos/06a_mcp_server.py"),
     ]
-    done = ladder(*program, "Do it.", "--json", *servers, env={"LADDER_MCP_TIMEOUT": "10"})
+    done = ladder(*program, "Do it.", "--json", *servers, env={"LADDER_MCP_TIMEOUT": "6"})
     assert result(done)["status"] == "error"
     named = "awkward.py" if program[0] == "agent" else f"The server with '{tool}'"
     assert named in result(done)["answer"] and words in result(done)["answer"]
@@ -130,6 +130,7 @@ except KeyboardInterrupt:
 @pytest.mark.parametrize("sent", [signal.SIGINT, signal.SIGTERM])
 @pytest.mark.parametrize("program", [["agent", "--protocol", "json"], ["run", "06d"]])
 @pytest.mark.parametrize("mode", ["mute", "fine"])
+@pytest.mark.cold
 def test_no_child_outlives_an_interrupt(model, tmp_path, program, sent, mode):
     model.says(call("hang"))
     pid = tmp_path / "pid"
@@ -154,6 +155,7 @@ def test_no_child_outlives_an_interrupt(model, tmp_path, program, sent, mode):
 
 @posix_only
 @pytest.mark.parametrize("lesson", ["06c", "07", "10"])
+@pytest.mark.cold
 def test_no_child_outlives_an_interrupt_while_the_model_thinks(model, lesson):
     if not shutil.which("pgrep"):
         pytest.skip("needs pgrep")
@@ -169,6 +171,7 @@ def test_no_child_outlives_an_interrupt_while_the_model_thinks(model, lesson):
 
 @posix_only
 @pytest.mark.parametrize("lesson", ["06a", "06c", "07", "10"])
+@pytest.mark.cold
 def test_a_reader_that_leaves_is_not_blamed_on_the_server(lesson):
     words = [sys.executable, "-m", "ladder", "run", lesson]
     with killed_at_the_end(words, stdout=subprocess.PIPE, stderr=subprocess.PIPE) as process:

@@ -11,6 +11,7 @@ from pathlib import Path
 import pytest
 from support import ROOT, need
 
+pytestmark = pytest.mark.cold
 SKIPPED = shutil.ignore_patterns(
     ".git", ".venv", ".env", "node_modules", "__pycache__", ".*_cache", "site"
 )
@@ -28,6 +29,14 @@ def find_python(version):
 def run(*words, cwd=None):
     done = subprocess.run(words, cwd=cwd, capture_output=True, encoding="utf-8", timeout=1200)
     return done.returncode, done.stdout + done.stderr
+
+
+def as_on_colab(url):
+    """A notebook's first cell, where Colab seems to be loaded and the user types this URL."""
+    cells = json.loads((ROOT / "notebooks/06c_mcp_llm_client.ipynb").read_bytes())["cells"]
+    first = next(cell for cell in cells if cell["cell_type"] == "code")
+    pretence = f"import sys; sys.modules['google.colab'] = sys; input = lambda _: {url!r}\n"
+    return pretence + "".join(first["source"])
 
 
 def fingerprint(folder):
@@ -51,9 +60,13 @@ def test_an_installed_copy(route, version, tmp_path):
         who = ["-c", "user.name=test", "-c", "user.email=test@example.invalid"]
         for words in (["init"], ["add", "."], [*who, "commit", "-m", "test"]):
             assert run("git", *words, cwd=source)[0] == 0
-        target = f"git+{source.as_uri()}"
+        target = source.as_uri()
     assert run(python, "-m", "venv", venv)[0] == 0
-    status, printed = run(venv / "bin/python", "-m", "pip", "install", target)
+    if route == "wheel":
+        status, printed = run(venv / "bin/python", "-m", "pip", "install", target)
+    else:
+        status, printed = run(venv / "bin/python", "-c", as_on_colab(target), cwd=tmp_path)
+        assert "Replay: smollm3-3b" in printed
     assert status == 0, printed
     shutil.rmtree(source)
     (package,) = venv.glob("lib/*/site-packages/ladder")

@@ -142,6 +142,7 @@ def test_at_a_terminal_each_tool_is_asked_about(project, tmp_path):
 
 
 @posix_only
+@pytest.mark.cold
 def test_an_interrupted_check_leaves_nothing_behind(project, tmp_path):
     where = tmp_path / "where"
     (project / "agent.py").write_text(
@@ -186,6 +187,7 @@ def test_a_broken_server(project, source, cause):
     assert [check.status for check in others] == ["not_tried"] * 6
 
 
+@pytest.mark.cold
 def test_a_server_that_hangs_is_ended_with_what_it_started(project, tmp_path, monkeypatch):
     monkeypatch.setenv("LADDER_MCP_TIMEOUT", "2")
     child = [sys.executable, "-c", "import time; time.sleep(600)", word := f"{tmp_path}-child"]

@@ -12,7 +12,7 @@ from ladder.finished.calls.schemas import json_format
 from ladder.model.access import open_model
 from ladder.run import Run
 
-pytestmark = pytest.mark.real_model
+pytestmark = [pytest.mark.real_model, pytest.mark.cold]
 ORIGIN = "HuggingFaceTB/SmolLM2-135M-Instruct"
 TEXTS = [
     "12 * 4 + (3 - 1) = 50, and 1234567.89 isn't 1,250",

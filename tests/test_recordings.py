@@ -83,6 +83,7 @@ def test_two_recordings_at_once_are_both_kept(course, model):
 
 
 @posix_only
+@pytest.mark.cold
 def test_ctrl_c_while_recording_again_leaves_the_good_recording(course, model):
     words = [course / "demos/02a_validate_and_repair.py", "--record"]
     model.says(SUM)

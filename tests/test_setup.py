@@ -9,13 +9,14 @@ import threading
 
 import pytest
 import tiny
-from support import ladder, need_extra, posix_only, wait_for
+from support import ladder, need_extra, posix_only, python, wait_for
 
 from ladder import extras
 from ladder.engine import install, store
 from ladder.errors import LadderError
 from ladder.model.settings import read_env_file
 
+pytestmark = pytest.mark.cold
 WEIGHTS = "model.safetensors"
 
 
@@ -96,7 +97,9 @@ def test_an_unknown_tokenizer_is_refused_before_the_weights(hub, ollama):
 
 def test_a_wrong_name_and_no_network_are_told_apart(hub, dead_url):
     assert "Check the name" in ladder("setup", "--from", "lab/Typo").stderr
-    assert "Check the network" in ladder("setup", env={"HF_ENDPOINT": dead_url}).stderr
+    impatient = "import runpy, time; time.sleep = lambda _: None; runpy.run_module('ladder')"
+    done = python("-c", impatient, "setup", env={"HF_ENDPOINT": dead_url})  # Its client retries.
+    assert "Check the network" in done.stderr
 
 
 @posix_only
