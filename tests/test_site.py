@@ -59,6 +59,7 @@ def test_a_visitor_steps_through_a_run_and_copies_its_script(site, page):
     assert "outage" in page.inner_text(".detail")
     page.locator('.sidebar-tree a[href*="lab_notes/06c"]').click()
     page.locator("article").get_by_role("link", name="Script", exact=True).click()
+    page.wait_for_url("**/demos/*")
     assert page.locator("article .highlight .k").count() > 10
     page.locator(".copybtn").click()
     copied = page.evaluate("navigator.clipboard.readText()")

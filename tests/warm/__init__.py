@@ -25,7 +25,7 @@ def nursery():
     with tempfile.TemporaryDirectory() as folder:  # A socket's path must be short.
         address = f"{folder}/socket"
         with subprocess.Popen(
-            [sys.executable, "-X", "utf8", "-B", "-m", "warm.nursery", address],
+            [sys.executable, "-Xutf8", "-Xfrozen_modules=off", "-B", "-m", "warm.nursery", address],
             cwd=HERE.parent,
             env={name: value for name, value in os.environ.items() if name != "PYTHONUNBUFFERED"},
             stdin=subprocess.PIPE,

@@ -46,6 +46,8 @@ def _finish(built: Path) -> list[str]:
         page = BeautifulSoup(path.read_text("utf-8"), "html.parser")
         indexed.append(search.entry(path.relative_to(built).as_posix(), page))
         _name_cells(page)
+        for caption in page.select("[role=heading]"):  # Sphinx gives the menu's no level.
+            caption["aria-level"] = "2"
         path.write_text(players.filled(str(page), elements), "utf-8")
     (built / "_static/player.js").write_text(player.script(), "utf-8")
     (built / "searchindex.js").write_text(search.index(filter(None, indexed)), "utf-8")

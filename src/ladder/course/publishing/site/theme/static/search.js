@@ -4,7 +4,7 @@ const WORD = /@\d|[\p{L}\p{N}]+(?:[/_][\p{L}\p{N}]+)*/gu; // `tools/list` and `@
 const EXCERPT = 220;
 
 // "Servers" meets "server", "calling" meets "call", and "6c" meets "06c".
-const stem = (word) => word.toLowerCase().replace(/^0(?=\d)/, "").replace(/(?<=\p{L}{3})(ing|ed|e?s|e)$/u, "");
+const stem = (word) => word.toLowerCase().replace(/^0(?=\d)/, "").replace(/(?<=\p{L}{3})(ings?|ed|e?s|e)$/u, "");
 const words = (text) => (text.match(WORD) ?? []).map(stem);
 const withPieces = (list) => list.flatMap((word) => (/[/_]/.test(word) ? [word, ...word.split(/[/_]/).map(stem)] : word));
 
