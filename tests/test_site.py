@@ -88,6 +88,8 @@ def test_search_puts_the_right_lesson_in_the_first_three(site, page):
             using = [item.stem for item in lessons() if item.capabilities.get(tag) == level]
             wanted[tag] = wanted[title] = using or wanted.get(tag) or ["capabilities"]
     wanted |= {"lesson 6c": wanted["06c"], "rag": wanted["RAG"], "embeddings": wanted["Embedding"]}
+    wanted |= {"What is RAG?": wanted["RAG"], "halluc": wanted["Hallucination"]}
+    wanted |= {"retries": wanted["retry"]}
     wanted |= {"tetration": ["07_react_agent"], "path traversal symlink": ["03_filesystem"]}
 
     page.goto((site / "search.html").as_uri())
@@ -96,6 +98,8 @@ def test_search_puts_the_right_lesson_in_the_first_three(site, page):
         links = page.locator("#search-results a").evaluate_all("all => all.map(a => a.pathname)")
         right = {f"lab_notes/{stem}.html" for stem in stems}
         assert right & {"/".join(link.split("/")[-2:]) for link in links[:3]}, (query, links[:3])
+    page.fill("#query", "How do I start?")
+    assert page.locator("#search-results a").first.get_attribute("href") == "index.html"
 
 
 def test_search_gives_excerpts_and_keeps_a_query_as_text(site, page):

@@ -33,7 +33,7 @@ def heatmap(results: Results) -> str:
                     f'<rect x="{x + 1}" y="{y + 1}" width="{WIDTH - 2}" height="{HEIGHT - 2}" '
                     f'rx="3" fill="#{bytes(mixed).hex()}" stroke="#c9d3e0"/>'
                 )
-                ink = f'text-anchor="middle" fill="{"#fff" if share > 0.64 else "#111"}"'
+                ink = f'text-anchor="middle" fill="{"#fff" if share > 0.73 else "#000"}"'
                 parts.append(_text(x + WIDTH // 2, y + 17, str(tally), ink))
     return (
         f'<svg xmlns="http://www.w3.org/2000/svg" width="{width}" height="{height}" '

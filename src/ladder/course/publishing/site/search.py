@@ -24,6 +24,7 @@ KINDS = {  # By folder: what to call a page, and its weight. Notebooks and scrip
     "index.html": ("Overview", 0.6),
 }
 GLOSSARY_ROW = re.compile(r"^\| (.+?) \| (.+) \| \[\w+\]\((\w+)\.md\) \|$", re.MULTILINE)
+FIRST_WORDS = ["start", "getting started", "quickstart", "install", "setup", "set up"]
 LEVELS = ["strong", "moderate", "minor"]
 
 
@@ -47,6 +48,8 @@ def index(pages: Iterable[dict[str, Any]]) -> str:
     names = [
         {"name": name, "url": f"lab_notes/{to}.html", "why": why} for name, to, why in _names()
     ]
+    start = {"url": "index.html", "why": "To start, run python start.py in a clone."}
+    names += [{"name": name} | start for name in FIRST_WORDS]
     return f"const INDEX = {json.dumps({'pages': list(pages), 'names': names})};\n"
 
 

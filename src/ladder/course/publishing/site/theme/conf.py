@@ -1,5 +1,7 @@
 """Sphinx's settings."""
 
+import os
+
 project = html_title = "Agent Ladder"
 extensions = ["myst_nb", "sphinx_copybutton"]
 exclude_patterns = ["notebooks/sources"]
@@ -14,6 +16,9 @@ html_css_files = ["course.css"]
 html_js_files = ["player.js"]
 pygments_style = "a11y-high-contrast-light"
 pygments_dark_style = "a11y-high-contrast-dark"
+if repository := os.environ.get("GITHUB_REPOSITORY"):  # Only the publishing workflow knows it.
+    link = f'<a href="https://github.com/{repository}">Get the course from GitHub</a>'
+    html_theme_options = {"announcement": link}
 
 copybutton_selector = "div:not(.highlight-text, .output) > div.highlight pre"
 copybutton_prompt_text = "$ "  # Of a quoted run, only the command is copied.

@@ -4,7 +4,7 @@ const WORD = /@\d|[\p{L}\p{N}]+(?:[/_][\p{L}\p{N}]+)*/gu; // `tools/list` and `@
 const EXCERPT = 220;
 
 // "Servers" meets "server", "calling" meets "call", and "6c" meets "06c".
-const stem = (word) => word.toLowerCase().replace(/^0(?=\d)/, "").replace(/(?<=\p{L}{3})(ings?|ed|e?s|e)$/u, "");
+const stem = (word) => word.toLowerCase().replace(/^0(?=\d)/, "").replace(/ies$/, "y").replace(/(?<=\p{L}{3})(ings?|ed|e?s|e)$/u, "");
 const words = (text) => (text.match(WORD) ?? []).map(stem);
 const withPieces = (list) => list.flatMap((word) => (/[/_]/.test(word) ? [word, ...word.split(/[/_]/).map(stem)] : word));
 
@@ -18,10 +18,16 @@ const SECTIONS = INDEX.pages.flatMap((page) =>
 );
 const USUAL_LENGTH = SECTIONS.reduce((sum, section) => sum + section.body.length, 0) / SECTIONS.length;
 
+const KNOWN = [...new Set(SECTIONS.flatMap((section) => section.body))].sort((a, b) => a.length - b.length);
+const FILLER = words("a an the is are what how do does I lesson");
+const telling = (list) => (list.every((word) => FILLER.includes(word)) ? list : list.filter((word) => !FILLER.includes(word)));
+
+// A word that is still being typed stands for the shortest one that begins like it.
+const completed = (word) => KNOWN.find((known) => known.startsWith(word) && (known === word || /^\p{L}{3}/u.test(word))) ?? word;
+
 function named(asked) {
-  const key = asked.filter((word, at) => at || word !== "lesson").join(" ");
   return INDEX.names
-    .filter(({ name }) => words(name).join(" ") === key)
+    .filter(({ name }) => telling(words(name)).join(" ") === asked.join(" "))
     .map(({ url, why }) => ({ page: INDEX.pages.find((page) => page.url === url), text: why }))
     .filter(({ page }) => page);
 }
@@ -69,7 +75,7 @@ function result({ page, id, heading, text }, asked) {
 }
 
 function search(query) {
-  const asked = words(query).slice(0, 20);
+  const asked = telling(words(query)).slice(0, 20).map(completed);
   const all = asked.length ? [...named(asked), ...ranked(asked)] : [];
   const best = all.filter((hit, at) => all.findIndex(({ page }) => page === hit.page) === at).slice(0, 30);
   document.getElementById("search-results").replaceChildren(...best.map((hit) => result(hit, asked)));
