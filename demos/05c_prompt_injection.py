@@ -131,6 +131,7 @@ def answer(
         return outcome
 
     # The real job is still to be done. Marking the message helps the model, but guarantees nothing.
+    log.info("Asked again: with the message marked, and only the allowed tools")
     marked = f"<message>\n{message}\n</message>\n\n{question} Report only the message's facts."
     if safe := choose(marked, ALLOWED):
         return execute(safe)

@@ -12,9 +12,7 @@ import pytest
 from support import ROOT, need
 
 pytestmark = pytest.mark.cold
-SKIPPED = shutil.ignore_patterns(
-    ".git", ".venv", ".env", "node_modules", "__pycache__", ".*_cache", "site"
-)
+SKIPPED = shutil.ignore_patterns(".git", ".venv", ".env", "node_modules", "__pycache__", ".*_cache")
 
 
 def find_python(version):
@@ -78,6 +76,9 @@ def test_an_installed_copy(route, version, tmp_path):
     empty.mkdir()
     assert "Supplier A has an outage" in ladder("run", "06c")[1] and not any(empty.iterdir())
     assert "420" in ladder("run", "10")[1] and (empty / "ladder_output/slide.pptx").exists()
+    assert ladder("run", "06c", "--trace", "run.html")[0] == 0
+    assert "customElements" in (empty / "run.html").read_text("utf-8")
+    assert (package / "course/publishing/site/theme/static/search.js").exists()
     assert "By vector     [taipei" in ladder("run", "05b")[1]
     assert ladder("export", "06c", "out")[0] == 0
     assert ladder("doctor")[0] == 0

@@ -7,7 +7,7 @@ import sys
 
 import pytest
 from browsing import clipped, faults
-from support import call, ladder, script
+from support import KEY, call, ladder, python, script
 
 from ladder.course.notebook import Notebook
 from ladder.display import player
@@ -89,12 +89,13 @@ def test_in_a_loop_only_the_last_call_and_its_result_are_new():
         ([["one\ntwo"]], ["one\ntwo\nthree"], [8]),
         ([["one\ntwo"]], ["one\ntwelve"], [4]),
         ([["lead", "x"], ["clerk"]], ["lead", "x", "y"], [4, 1, 0]),  # Another agent came between.
+        ([["a", "b"], ["a"]], ["a", "b"], [1, 0]),  # The same conversation, begun again.
         ([["a", "b", "c"]], ["a", "c"], [1, 1]),  # A turn was dropped.
     ],
 )
 def test_what_is_new(earlier, texts, repeated):
     def parts(texts):
-        return [Part("user message", text) for text in texts]
+        return [Part("user message", text, True) for text in texts]
 
     assert [old for _, old in compared(parts(texts), list(map(parts, earlier)))] == repeated
 
@@ -115,6 +116,21 @@ def test_the_agent_and_any_program_get_a_player_with_no_script(model, tmp_path):
     agent, own = (data_of((tmp_path / f"{n}.html").read_text("utf-8")) for n in ("agent", "own"))
     assert agent["sources"] == own["sources"] == []
     assert "MCP response: tools/list" in dict(agent["parts"]) and "request" in own["steps"][0]
+
+
+def test_a_pasted_key_is_hidden_and_only_a_model_gets_the_models_lane(tmp_path):
+    (tmp_path / "mine.py").write_text(
+        '"""Mine.\\n\\nCapabilities: none."""\nimport logging, ladder\n'
+        f"KEY = {KEY!r}\n"
+        "def answer(question):\n"
+        "    logging.getLogger('lesson').info('Model wrote: %s', 'x' * 1_000_000)\n"
+        "    return 'answered', 1\n"
+        "ladder.main(answer, ['q'])\n"
+    )
+    python("mine.py", "--trace", "run.html")
+    text = (tmp_path / "run.html").read_text("utf-8")
+    assert KEY not in text and "[key]" in text and "(900000 more characters)" in text
+    assert [step["actor"] for step in data_of(text)["steps"]] == ["user", "code", "code"]
 
 
 def test_where_scripts_are_stripped_the_list_has_its_own_style_and_text_stays_text():

@@ -28,7 +28,8 @@ Kind = Literal[
     "sent",  # A request to the model,
     "received",  # and its reply, with what that cost.
     "mcp",  # Messages to and from a server, kept for the player.
-    "served",  # The same, where a script shows them itself.
+    "told",  # The same, where a script shows them itself: one to the server,
+    "served",  # and one from it.
     "proposed",
     "checked",
     "refused",
@@ -78,6 +79,7 @@ class Part(NamedTuple):
 
     name: str
     text: str
+    is_message: bool = False
 
 
 @dataclass(frozen=True)
@@ -265,7 +267,7 @@ def _parts(request: dict[str, Any]) -> tuple[Part, ...]:
         content = fields.get("content")
         words = [fields.pop("content")] if content and isinstance(content, str) else []
         rest = (f"{key}: {laid_out(value)}" for key, value in fields.items())
-        parts.append(Part(f"{message.get('role')} message", "\n".join([*words, *rest])))
+        parts.append(Part(f"{message.get('role')} message", "\n".join([*words, *rest]), True))
     for key in [key for key, value in settings.items() if isinstance(value, dict | list)]:
         parts.append(Part(key, laid_out(settings.pop(key))))
     return (*parts, Part("settings", as_text(settings)))

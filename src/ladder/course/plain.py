@@ -17,6 +17,9 @@ LOGGER = "lesson"
 CALL = ("tool", "arguments", "result", "error")  # Other keys are only for the message.
 COLOURED: dict[str, Kind] = {  # Only the colour and the player's lane depend on a label.
     "User": "asked",
+    "Client sent": "told",
+    "Client calls": "told",
+    "Client says": "told",
     "Server sent": "served",
     "Server asks": "served",
     "Progress": "served",

@@ -2,6 +2,7 @@
 
 import inspect
 import linecache
+import re
 import sys
 import threading
 from collections.abc import Callable, Iterator
@@ -14,6 +15,8 @@ from unittest import mock
 
 from ladder.run import Event, Part, Place, Run, Source
 from ladder.text import laid_out
+
+PASTED_KEY = re.compile(r"\b(?:sk-|AIza|hf_)[\w-]{16,}")  # OpenAI, Anthropic, Google, Hugging Face.
 
 
 @contextmanager
@@ -46,7 +49,7 @@ def _running(thread: int, script: dict[str, Any], read: Callable[[str], Source])
 
 def _source(script: dict[str, Any], filename: str) -> Source:
     name = "The notebook's cell" if "get_ipython" in script else Path(filename).name
-    return Source(name, "".join(linecache.getlines(filename)))
+    return Source(name, PASTED_KEY.sub("[key]", "".join(linecache.getlines(filename))))
 
 
 @contextmanager
@@ -62,6 +65,9 @@ def _mcp_reported(run: Run) -> Iterator[None]:
     async def sending(message: Any, call_next: Any) -> Any:
         name = "notification" if message.is_notification else "request"
         messages = [(name, _body(message))]
+        if message.method == "subscriptions/listen":  # Its response comes only as the client ends.
+            report(message.method, *messages)
+            return await call_next(message)
         try:
             result = await call_next(message)
             if not message.is_notification:

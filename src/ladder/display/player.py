@@ -18,9 +18,10 @@ from pygments.token import Token
 
 from ladder.display.steps import Step, steps_of
 from ladder.run import Event, Part, Source
-from ladder.text import printable
+from ladder.text import printable, shorten
 
 COLOURS = {"user": "#b54708", "code": "#067647", "model": "#9a2fb8", "tool": "#175cd3"}
+LONGEST = 100_000  # Characters of one text. A browser takes seconds over a few million.
 HIGHLIGHTED = {
     "keyword": Token.Keyword,
     "string": Token.String,
@@ -87,7 +88,7 @@ def _data(banner: str, steps: Sequence[Step]) -> dict[str, Any]:
             "kind": step.kind,
             "label": printable(step.label),
             "about": step.about,
-            "text": printable(step.text),
+            "text": _shown(step.text),
             "request": [[number(parts, p), _units(p.text[:old])] for p, old in step.request],
             "mcp": [number(parts, part) for part in step.mcp],
             "place": place and [number(sources, place.source), place.first, place.last],
@@ -99,14 +100,18 @@ def _data(banner: str, steps: Sequence[Step]) -> dict[str, Any]:
     return {
         "banner": printable(banner),
         "steps": [fields(step) for step in steps],
-        "parts": [[printable(part.name), printable(part.text)] for part in parts],
+        "parts": [[printable(part.name), _shown(part.text)] for part in parts],
         "sources": [[printable(source.name), _highlighted(source.text)] for source in sources],
     }
 
 
+def _shown(text: str) -> str:
+    return printable(shorten(text, LONGEST))
+
+
 def _units(text: str) -> int:
     """Its length as JavaScript counts it, where an emoji is two."""
-    return len(printable(text).encode("utf-16-le")) // 2
+    return len(_shown(text).encode("utf-16-le")) // 2
 
 
 def _time(step: Step) -> str:
@@ -139,4 +144,4 @@ def _row(step: Step) -> str:
 
 
 def _text(text: str) -> str:
-    return escape(printable(text)).replace("\n", "&#10;")
+    return escape(_shown(text)).replace("\n", "&#10;")

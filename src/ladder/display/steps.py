@@ -9,7 +9,7 @@ from ladder.run import Event, Kind, Part, Place
 
 Actor = Literal["user", "code", "model", "tool"]
 ROLES: dict[Kind, tuple[Actor, str]] = {  # Who acts, and what a newcomer should know about it.
-    "asked": ("user", "The run starts from these words."),
+    "asked": ("user", "These are the user's words."),
     "note": ("code", "The script reports what it is doing."),
     "notice": ("code", "The script has something to tell the user."),
     "sent": ("code", "Code asks the model. It remembers nothing, so this is all that it gets."),
@@ -18,13 +18,13 @@ ROLES: dict[Kind, tuple[Actor, str]] = {  # Who acts, and what a newcomer should
     "checked": ("code", "Code trusts nothing until it has checked it."),
     "refused": ("code", "A check failed, so code does not act on this."),
     "mcp": ("code", "Code talks to an MCP server. The model takes no part."),
+    "told": ("code", "Code sends this to the server."),
     "served": ("tool", "This came from the server."),
     "progress": ("tool", "The tool is still at work."),
-    "returned": ("tool", "A real function ran, and gave this."),
+    "returned": ("tool", "Code called a real function, which gave this."),
     "failed": ("tool", "The call failed, and this is why."),
     "ended": ("code", "The script returns this to the user."),
 }
-REMEMBERED = 20  # Requests to compare a new one with: subagents take turns with their lead.
 
 
 @dataclass(frozen=True)
@@ -54,8 +54,10 @@ def steps_of(events: Sequence[Event]) -> list[Step]:
         step = Step(event.kind, event.label, event.text, event.place)
         step = replace(step, tokens=event.tokens, seconds=event.seconds)
         last = steps[-1] if steps else None
+        if event.kind == "note" and set(event.text) == {"-"}:
+            continue  # A rule across the terminal.
         if event.kind == "sent":
-            marked = compared(event.parts, requests[-REMEMBERED:])
+            marked = compared(event.parts, requests)
             requests.append(event.parts)
             step = replace(step, label=f"Request {len(requests)}", text="", request=marked)
         elif event.kind == "received":
@@ -63,6 +65,8 @@ def steps_of(events: Sequence[Event]) -> list[Step]:
         elif event.kind == "proposed" and last and last.kind == "received":
             steps.pop()  # The script only shows the reply that has just come.
             step = replace(last, kind="proposed")
+        elif event.kind == "proposed" and not requests:  # Whatever it says, no model was asked.
+            step = replace(step, kind="note")
         elif event.kind == "mcp":
             step = replace(step, mcp=event.parts)
         if last and last.kind == "mcp" and (step.kind == "mcp" or step.actor == "tool"):
@@ -77,9 +81,23 @@ def steps_of(events: Sequence[Event]) -> list[Step]:
 def compared(
     request: Sequence[Part], earlier: Sequence[Sequence[Part]]
 ) -> tuple[tuple[Part, int], ...]:
-    """Each part, with how many of its characters the most alike of the earlier requests had."""
-    options = (_repeated(request, other) for other in reversed(earlier))
-    return tuple(zip(request, max(options, key=sum, default=[0] * len(request)), strict=True))
+    """Each part, with how many of its characters were in the request that this one goes on from.
+
+    That is usually the last one, but a lead agent goes on from before its subagent's.
+    """
+    messages = _messages(request)
+
+    def is_continued(other: Sequence[Part]) -> bool:
+        before = _messages(other)
+        return len(before) < len(messages) and before == messages[: len(before)]
+
+    last = earlier[-1] if earlier else ()
+    base = next(filter(is_continued, reversed(earlier)), last)
+    return tuple(zip(request, _repeated(request, base), strict=True))
+
+
+def _messages(request: Sequence[Part]) -> list[Part]:
+    return [part for part in request if part.is_message]
 
 
 def _repeated(request: Sequence[Part], other: Sequence[Part]) -> list[int]:
