@@ -138,7 +138,7 @@ def test_no_pattern_repeats_a_group_possessively():
 def test_list_run_and_init(tmp_path):
     assert all(lesson.title in ladder("list").stdout for lesson in lessons()[:2])
     assert "outage" in ladder("run", "6c").stdout
-    for words in (["run", "99"], ["run", "06"], ["run"], ["dance"]):
+    for words in (["run", "999"], ["run", "06"], ["run"], ["dance"]):
         assert ladder(*words).returncode == 2
     (tmp_path / "README.md").write_text("mine")
     assert "kept 1 " in ladder("init", ".").stdout
