@@ -1,7 +1,7 @@
 """What a learner meets on changing a notebook's cell."""
 
 import pytest
-from support import need_extra
+from support import need_extra, python
 
 from ladder.course.catalog import find_lesson
 from ladder.course.notebook import Notebook, disconnect
@@ -37,6 +37,12 @@ def test_a_connected_notebook_goes_live_on_the_users_own_model(model):
         assert shown.run.outcome.answer == 42 and model.url.removeprefix("http://") in shown.banner
     finally:
         disconnect()
+
+
+@pytest.mark.cold  # A warm start skips the interpreter's shutdown.
+def test_a_notebook_saved_as_a_script_ends():
+    done = python("-c", "from ladder.course.notebook import Notebook; Notebook('06c').connect()")
+    assert done.returncode == 0 and "Replay: smollm3-3b" in done.stdout and not done.stderr
 
 
 @pytest.mark.parametrize("protocol", ["plan", "json", "lines", "react", "native"])

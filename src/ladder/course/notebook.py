@@ -1,5 +1,6 @@
 """What a notebook uses in place of the command line."""
 
+import atexit
 import importlib
 import os
 import sys
@@ -107,6 +108,7 @@ class Notebook:
         return Run(access, waiting=waiting)
 
 
+@atexit.register  # Any later, the gateway would wait for ever for its thread, which has stopped.
 def disconnect() -> None:
     _connection.close()
     _hidden.clear()
