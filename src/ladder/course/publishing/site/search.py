@@ -45,28 +45,27 @@ def _section(section: Tag) -> dict[str, str]:
 
 
 def index(pages: Iterable[dict[str, Any]]) -> str:
-    names = [
-        {"name": name, "url": f"lab_notes/{to}.html", "why": why} for name, to, why in _names()
-    ]
-    start = {"url": "index.html", "why": "To start, run python start.py in a clone."}
-    names += [{"name": name} | start for name in FIRST_WORDS]
+    names = [{"name": name, "url": f"{page}.html", "why": why} for name, page, why in _names()]
     return f"const INDEX = {json.dumps({'pages': list(pages), 'names': names})};\n"
 
 
 def _names() -> Iterator[tuple[str, str, str]]:
-    """Like a book's index: a name, the note that teaches it, and a line to show. Best first."""
+    """Like a book's index: a name, the page that teaches it, and a line to show. Best first."""
     for lesson in lessons():
         about = " ".join(lesson.doc.split("\n\n")[1:2])
         for name in dict.fromkeys([lesson.number, lesson.number.rstrip("abcdefgh"), lesson.stem]):
-            yield name, lesson.stem, about
+            yield name, f"lab_notes/{lesson.stem}", about
     for terms, meaning, stem in GLOSSARY_ROW.findall(read_text(COURSE / "lab_notes/glossary.md")):
         plain = re.sub(r"\[(.*?)\]\(.*?\)", r"\1", f"{terms}: {meaning}.").replace("`", "")
         for term in dict.fromkeys([terms, *terms.split(", ")]):
-            yield term, stem, plain
+            yield term, f"lab_notes/{stem}", plain
     for tag, title in CAPABILITIES.items():
         using = [(item.capabilities[tag], item) for item in lessons() if tag in item.capabilities]
         using.sort(key=lambda use: LEVELS.index(use[0]))
         for name in (tag, title, f"{tag} {title}"):
-            yield name, "capabilities", f"{tag} {title} is one of the nine capabilities."
+            yield name, "lab_notes/capabilities", f"{tag} {title} is one of the nine capabilities."
             for level, lesson in using:
-                yield name, lesson.stem, f"This lesson makes {level} use of {tag} {title}."
+                why = f"This lesson makes {level} use of {tag} {title}."
+                yield name, f"lab_notes/{lesson.stem}", why
+    for name in FIRST_WORDS:
+        yield name, "index", "To start, run python start.py in a clone."
