@@ -108,6 +108,16 @@ def test_only_what_a_server_returned_is_the_models():
     assert "Each reply is a vote" in by_code and "the last result is the answer" in by_code
 
 
+@pytest.mark.parametrize("added", ["", "one more line"])
+def test_a_message_that_grows_past_where_it_is_cut_is_partly_new(added):
+    old = "a line\n" * player.LONGEST
+    events = [Event("sent", "", "", parts=(Part("user message", t),)) for t in (old, old + added)]
+    data = data_of(player.page("", "", events))
+    [[number, repeated]] = data["steps"][1]["request"]
+    unmarked = player.LONGEST if added else len(data["parts"][number][1])
+    assert repeated == unmarked
+
+
 def test_the_agent_and_any_program_get_a_player_with_no_script(model, tmp_path):
     model.says("It is 4.")
     ladder("agent", "2 + 2?", "--trace", "agent.html")

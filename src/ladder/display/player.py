@@ -89,7 +89,7 @@ def _data(banner: str, steps: Sequence[Step]) -> dict[str, Any]:
             "label": printable(step.label),
             "about": step.about,
             "text": _shown(step.text),
-            "request": [[number(parts, p), _units(p.text[:old])] for p, old in step.request],
+            "request": [[number(parts, p), _unmarked(p.text, old)] for p, old in step.request],
             "mcp": [number(parts, part) for part in step.mcp],
             "place": place and [number(sources, place.source), place.first, place.last],
             "tokens": step.tokens,
@@ -109,9 +109,10 @@ def _shown(text: str) -> str:
     return printable(shorten(text, LONGEST))
 
 
-def _units(text: str) -> int:
-    """Its length as JavaScript counts it, where an emoji is two."""
-    return len(_shown(text).encode("utf-16-le")) // 2
+def _unmarked(text: str, old: int) -> int:
+    """How much of the shown text was sent before, as JavaScript counts: an emoji is two."""
+    repeated = _shown(text) if old == len(text) else printable(text[: min(old, LONGEST)])
+    return len(repeated.encode("utf-16-le")) // 2
 
 
 def _time(step: Step) -> str:
