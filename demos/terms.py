@@ -3,7 +3,7 @@
 import re
 import unicodedata
 
-import Stemmer
+from snowballstemmer.english_stemmer import EnglishStemmer
 
 COMMON = """a about an and approximately are as at be because been but by did do does due for from
 had has have how if in into is it its of on or s that the their there these they this to was were
@@ -19,4 +19,4 @@ def terms(text: str) -> list[str]:
     labels = re.findall(r"(?<=\w )A\b", text)  # The A of "supplier A" is no article.
     words = TERM.findall(unicodedata.normalize("NFKC", text).casefold())
     kept = [re.sub(r",(?=\d{3})", "", word) for word in words if word not in IGNORED]
-    return [*Stemmer.Stemmer("english").stemWords(kept), *labels]
+    return [*EnglishStemmer().stemWords(kept), *labels]

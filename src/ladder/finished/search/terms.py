@@ -6,7 +6,7 @@ import unicodedata
 from collections.abc import Sequence
 from functools import lru_cache
 
-import Stemmer
+from snowballstemmer.english_stemmer import EnglishStemmer
 
 _COMMON = """a an and are as at be been but by did do does for from had has have how if in into is
 it its of on or that the their there these they this to was were what when where which who whom
@@ -25,7 +25,8 @@ INDIC = "\u0900-\u0963\u0966-\u0dff"  # `\w` alone would break their words at ea
 WORD = re.compile(f"[{HAN}]+|[{THAI}]+|(?:[^\\W_{HAN}{THAI}]|[{INDIC}])+")
 ACCENTS = re.compile("[\u0300-\u036f\u0591-\u05c7\u064b-\u065f\u0670\u0640\u00ad\u200b-\u200d]")
 SAME_LETTER = str.maketrans("ıىة", "iيه")
-_stemmer, _stemming = Stemmer.Stemmer("english"), threading.Lock()
+# Not `snowballstemmer.stemmer`, which hands over to any PyStemmer that happens to be installed.
+_stemmer, _stemming = EnglishStemmer(), threading.Lock()
 
 
 def words(text: str) -> list[str]:
