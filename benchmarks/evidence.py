@@ -3,7 +3,8 @@
     python benchmarks/evidence.py SQUAD.json [--half tune] [--lesson] [--keep FILE.jsonl]
 
 Half of the questions have their paragraph removed from the collection. An answer is right if it
-holds a reference answer's words, or is at least half of them. The tuning half is drawn from the
+holds a reference answer's words, or is at least half of them. Search answers with a whole sentence,
+so there "right" means that it chose one with those words. The tuning half is drawn from the
 paragraphs that the reported half does not ask about. With --lesson, each reply is scored with the
 lesson's check and without. Needs a live model. --keep saves its replies, so that a run resumes.
 """

@@ -3,7 +3,8 @@
     python benchmarks/folder_scale.py SQUAD.json
 
 Text, Markdown, HTML, CSV, Python, Word, PowerPoint and Excel files come in equal numbers, each with
-some 500 words of the file's text. `ladder search --mode bm25` runs with an empty cache, then again.
+some 500 words of the file's text. `ladder search --mode bm25` runs with an empty cache, then again,
+then with one small file added. The same is done for a folder with one table of 200,000 rows.
 """
 
 import csv
@@ -60,6 +61,14 @@ def measure(folder: str, cache: str) -> str:
     return f"{wall:.1f} s ({processor:.1f} s of processor), peak {used.ru_maxrss / 1024:.0f} MB"
 
 
+def report(label: str, folder: str) -> None:
+    with tempfile.TemporaryDirectory() as cache:
+        for run in ("first", "again", "one file added"):
+            if run == "one file added":
+                Path(folder, f"{label}.txt").write_text("A short note.")
+            print(f"{label}, {run}: {measure(folder, cache)}", flush=True)
+
+
 if __name__ == "__main__":
     pool, draw = " ".join(read_squad(Path(sys.argv[1]))[0].values()).split(), random.Random(0)
     with tempfile.TemporaryDirectory() as folder:
@@ -69,6 +78,9 @@ if __name__ == "__main__":
                     " ".join(draw.choices(pool, k=100)) + f" ref{number}x{n}" for n in range(5)
                 ]
                 write(Path(folder, f"{number}{SUFFIXES[number % len(SUFFIXES)]}"), parts)
-            with tempfile.TemporaryDirectory() as cache:
-                for run in ("first", "again"):
-                    print(f"{size} files, {run}: {measure(folder, cache)}", flush=True)
+            report(f"{size} files", folder)
+    with tempfile.TemporaryDirectory() as folder:
+        write(
+            Path(folder, "table.csv"), [" ".join(draw.choices(pool, k=10)) for _ in range(200_000)]
+        )
+        report("200000 rows", folder)

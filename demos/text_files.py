@@ -7,9 +7,7 @@ from pathlib import Path
 
 import chardet
 
-ENCODINGS = ["ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32", "cp1252"]
-ENCODINGS += ["big5", "gb18030", "cp932", "euc-jp", "cp949"]  # Chinese, Japanese, Korean.
-ENCODINGS += ["cp1251", "koi8-r", "cp1253", "cp1255", "cp1256", "cp874"]  # Other alphabets.
+IN_USE = chardet.EncodingEra.MODERN_WEB  # Today's encodings, without those of DOS and old Macs.
 
 
 def list_files(folder: Path) -> list[str]:
@@ -31,7 +29,7 @@ def read_text(path: Path, most_bytes: int = 100_000) -> str:
         if path.stat().st_size > most_bytes:
             raise ValueError(f"{path.name} is larger than the limit of {most_bytes:,} bytes.")
         data = path.read_bytes()
-        guess = chardet.detect(data, max_bytes=most_bytes, include_encodings=ENCODINGS)
+        guess = chardet.detect(data, max_bytes=most_bytes, encoding_era=IN_USE)
         if not (encoding := guess["encoding"]):
             raise ValueError(f"{path.name} is binary, not text.")
         text = data.decode(encoding)

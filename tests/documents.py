@@ -6,17 +6,22 @@ import zipfile
 from ladder.finished.search.passages import read_passages
 
 
-def pdf(*pages):
-    """A page for each text. A line break in a text starts a new line."""
+def pdf(*pages, more=(), catalog="", page=""):
+    """A page for each text. A line break in a text starts a new line.
+
+    `more` are further objects. `catalog` and `page` are further entries in those dictionaries.
+    """
     font = "/Resources<</Font<</F1<</Type/Font/Subtype/Type1/BaseFont/Helvetica>>>>>>"
     kids = " ".join(f"{3 + 2 * n} 0 R" for n in range(len(pages)))
-    objects = ["<</Type/Catalog/Pages 2 0 R>>", f"<</Type/Pages/Kids[{kids}]/Count {len(pages)}>>"]
+    objects = [f"<</Type/Catalog/Pages 2 0 R{catalog}>>"]
+    objects.append(f"<</Type/Pages/Kids[{kids}]/Count {len(pages)}>>")
     for text in pages:
         lines = " T* ".join(f"({line}) Tj" for line in text.split("\n"))
         stream = f"BT /F1 12 Tf 14 TL 72 720 Td {lines} ET"
-        contents = f"/Contents {len(objects) + 2} 0 R"
+        contents = f"/Contents {len(objects) + 2} 0 R{page}"
         objects.append(f"<</Type/Page/Parent 2 0 R/MediaBox[0 0 612 792]{contents}{font}>>")
         objects.append(f"<</Length {len(stream)}>>\nstream\n{stream}\nendstream")
+    objects += more
     size = len(objects) + 1
     body, table = "%PDF-1.4\n", f"xref\n0 {size}\n0000000000 65535 f \n"
     for number, item in enumerate(objects, start=1):

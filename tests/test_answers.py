@@ -8,7 +8,6 @@ from support import ROOT, ask, call, command, ladder, refusals, result
 
 from ladder.finished.search.answering import answer_from
 from ladder.finished.search.index import Index
-from ladder.finished.search.server import CurrentIndex
 from ladder.model.access import open_model
 from ladder.run import Run
 
@@ -75,11 +74,36 @@ def test_an_unsupported_answer_is_declined(model, question, answer, quote):
 )
 def test_a_supported_answer_is_given_with_its_place(model, question, answer, quote, line):
     found = search(model, question, reply(answer, quote))
-    assert (found.answer, found.quote.text) == (answer, quote)
+    assert (found.answer, found.quote.text) == (quote, quote)
     assert found.quote.place == f"guard.txt:{line}"
     model.says(reply(answer, quote))
     shown = ask("05b", question, docs=GUARD, mode="bm25")["answer"]
     assert shown == f'{answer}\n"{quote}" (guard.txt:{line})'
+
+
+@pytest.mark.parametrize(
+    ("question", "answer", "sentence"),
+    [
+        ("Are dogs allowed?", "yes", "Dogs are prohibited."),
+        ("Are dogs allowed?", "Yes, dogs are allowed.", "Dogs are prohibited."),
+        ("Is the pool closed on Monday?", "No", "The pool is shut on Monday."),
+        ("Sind Hunde erlaubt?", "Yes", "Hunde sind verboten."),
+        ("Who pays the tenant?", "the agent", "The owner pays the tenant, who pays the agent."),
+        ("What is the fee?", "30 dollars", "The fee rose from 30 dollars to 45 dollars."),
+    ],
+)
+def test_only_the_documents_words_are_given(model, tmp_path, question, answer, sentence):
+    (folder := tmp_path / "docs").mkdir()
+    (folder / "a.txt").write_text(sentence)
+    assert search(model, question, reply(answer, sentence), folder=folder).answer == sentence
+
+
+def test_the_command_never_shows_the_models_verdict(model, tmp_path):
+    (tmp_path / "lease.txt").write_text("Dogs are prohibited.")
+    model.says(reply("yes", "Dogs are prohibited."), "yes")
+    shown = ladder("search", ".", "Are dogs allowed?", "--answer", "--mode", "bm25").stdout
+    assert '"Dogs are prohibited."' in shown and "lease.txt:1" in shown
+    assert "yes" not in shown.lower() and "checked" not in shown.lower()
 
 
 def test_a_quote_of_the_prompts_example_is_asked_again(model):
@@ -105,7 +129,7 @@ def test_the_model_may_decline(model, said):
 
 
 def test_both_labels_on_one_line(model):
-    assert search(model, "What is the fee?", f"Quote: {FEE} Answer: 1,250").answer == "1,250"
+    assert search(model, "What is the fee?", f"Quote: {FEE} Answer: 1,250").answer == FEE
 
 
 def test_a_translated_answer_gives_way_to_its_sentence(model, tmp_path):
@@ -119,11 +143,6 @@ def test_a_translated_answer_gives_way_to_its_sentence(model, tmp_path):
 
 def test_no_match_means_no_request(model):
     assert search(model, "zebra?", "x").status == "declined" and not model.requests
-
-
-def test_the_models_own_word_is_not_shown(model):
-    said = reply("1,250 Canadian dollars a truck", FEE)
-    assert search(model, "What is the fee?", said).answer == FEE
 
 
 @pytest.mark.parametrize(
@@ -147,7 +166,7 @@ def test_the_command(model):
     shown = ladder(*flags).stdout
     assert FEE in shown and "guard.txt:3" in shown and "\x1b" not in shown
     report = result(ladder(*flags, "--json"))
-    assert (report["answer"], report["quotes"][0]["line"]) == ("1,250 dollars", 3)
+    assert (report["answer"], report["quotes"][0]["line"]) == (FEE, 3)
     model.says((401, {"error": {"message": "no"}}))
     assert result(ladder(*flags, "--json"))["status"] == "error"
 
@@ -177,11 +196,3 @@ def test_ladder_agent_searches_over_mcp(model, tmp_path):
     found = result(done)["calls"][0]["result"]
     assert found["passages"] == [{"place": "guard.txt:5", "text": FREEZER}]
     assert "torn.pdf" in json.dumps(found["warnings"])
-
-
-def test_the_server_sees_a_file_change(tmp_path):
-    (folder := tmp_path / "docs").mkdir()
-    index = CurrentIndex(folder, "", print)
-    assert index.search("zebra", "bm25", 3).passages == []
-    (folder / "a.txt").write_text("The zebra is striped.")
-    assert index.search("zebra", "bm25", 3).passages[0].place == "a.txt:1"

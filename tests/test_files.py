@@ -1,15 +1,14 @@
 """The sandbox: lesson 03's own, and the package's."""
 
 import os
-import runpy
 
 import pytest
-from support import ROOT, ask, call, posix_only, script
+from support import ask, call, posix_only, script
 
 from ladder.course.catalog import find_lesson
 from ladder.errors import ToolFailure, UsageError
 from ladder.finished.tools.files import LARGEST_FILE, confine, read_small_text
-from ladder.text import ENCODINGS, decode
+from ladder.text import decode
 
 REFUSED = (ValueError, ToolFailure)  # The lesson's, and the package's.
 
@@ -107,8 +106,12 @@ def test_too_many_files_are_not_cut_silently(model, root):
     assert "only 200 of 201 files" in script("03", "--root", root, "--json").stderr
 
 
-def test_the_lesson_and_the_package_know_the_same_encodings():
-    assert runpy.run_path(str(ROOT / "demos/text_files.py"))["ENCODINGS"] == ENCODINGS
+@pytest.mark.parametrize(
+    "text", ["café", "£5", "20 °C", "© 2026 Acme", "Größe", "Señor Muñoz", "São Paulo", "It’s 5 €"]
+)
+def test_short_western_text(read, root, text):
+    (root / "f.txt").write_bytes(text.encode("cp1252"))
+    assert read(root, "f.txt") == text
 
 
 @pytest.mark.parametrize(
@@ -134,6 +137,12 @@ def test_utf8_of_any_length(text):
         ("cp1255", "המשאית מתעכבת בגלל שיטפון"),
         ("cp1256", "تأخرت الشاحنة بسبب الفيضان"),
         ("cp874", "รถบรรทุกล่าช้าเพราะน้ำท่วม"),
+        ("cp1250", "Ciężarówka jest opóźniona z powodu powodzi."),
+        ("cp1250", "Imię;Miasto\nMałgorzata;Kraków\nPaweł;Gdańsk"),
+        ("cp1250", "Nákladní auto má zpoždění kvůli povodni."),
+        ("cp1254", "Kamyon sel nedeniyle gecikti, yarın İstanbul'a ulaşacak."),
+        ("cp1254", "Depo sabah açılır."),
+        ("cp1257", "Sunkvežimis vėluoja dėl potvynio, atvyks rytoj į Vilnių."),
     ],
 )
 def test_other_scripts(read, root, encoding, text):

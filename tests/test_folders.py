@@ -105,7 +105,7 @@ print(Index.of_folder(Path()).passages[0].text)"""
     assert (done.stdout, done.stderr) == ("Part: bolt; Price: 3\n", "")
 
 
-@pytest.mark.parametrize("kind", ["passages", "bm25"])
+@pytest.mark.parametrize("kind", ["passages", "stems"])
 @pytest.mark.parametrize(
     "damage",
     [

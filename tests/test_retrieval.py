@@ -12,7 +12,7 @@ from hypothesis import strategies as st
 from PIL import Image
 from support import ROOT, ladder, need_embedder, posix_only, script
 
-from ladder.finished.search import folder, vectors
+from ladder.finished.search import cached_reader, vectors
 from ladder.finished.search.cache import Cache, cache_file
 from ladder.finished.search.index import Index
 from ladder.finished.search.lexical import BM25
@@ -135,9 +135,9 @@ def test_only_changed_files_are_read_again(docs, monkeypatch):
     Index.of_folder(docs).search("item", "bm25")
     (docs / "a.txt").write_text("item zz")
     (docs / "c.txt").unlink()
-    read, original = [], folder.read_document
+    read, original = [], cached_reader.read_document
     monkeypatch.setattr(
-        folder, "read_document", lambda *given: read.append(given[0]) or original(*given)
+        cached_reader, "read_document", lambda *given: read.append(given[0]) or original(*given)
     )
     hits = Index.of_folder(docs).search("item zz", "bm25")
     assert read == ["a.txt"] and [hit.passage.text for hit in hits] == ["item zz", "item bb"]

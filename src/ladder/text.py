@@ -5,30 +5,29 @@ import os
 import re
 import tempfile
 import unicodedata
-from collections.abc import Sequence
 from contextlib import suppress
 from pathlib import Path
 from typing import IO, Any
 
 from ladder.errors import UsageError
 
-# Windows-1250 and -1254 are left out: with them, short Western text is often misread.
-ENCODINGS = ["ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32", "cp1252"]
-ENCODINGS += ["big5", "gb18030", "cp932", "euc-jp", "cp949"]  # Chinese, Japanese, Korean.
-ENCODINGS += ["cp1251", "koi8-r", "cp1253", "cp1255", "cp1256", "cp874"]  # Other alphabets.
+TERMINAL_CODES = bytes.maketrans(b"\a\b\x0e\x0f\x1b", b"     ")  # chardet takes them for binary.
 UNPRINTABLE = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff]")
 
 
-def decode(data: bytes, encodings: Sequence[str] | None = ENCODINGS) -> str:
-    """Bytes as text with LF line ends and composed accents. With `None`, any encoding may do.
+def decode(data: bytes, declares_encoding: bool = False) -> str:
+    """Bytes as text with LF line ends and composed accents.
 
     Raises ValueError for binary data. No character is ever dropped or replaced.
     """
     import chardet
 
-    # Left to itself chardet stops at 200 kB, and a file's only accent may come later.
     guess = chardet.detect(
-        data, max_bytes=len(data) + 1, include_encodings=encodings, prefer_superset=True
+        data if declares_encoding else data.translate(TERMINAL_CODES),
+        # With those of DOS and old Macs among the choices, short Western text is often misread.
+        encoding_era=chardet.EncodingEra["ALL" if declares_encoding else "MODERN_WEB"],
+        max_bytes=len(data) + 1,  # A file's only accent may come at its end.
+        prefer_superset=True,
     )
     if not (encoding := guess["encoding"]):
         raise ValueError("it is binary, not text")

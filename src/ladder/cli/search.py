@@ -10,6 +10,7 @@ from ladder.display.terminal import format_event, print_json, say, warn
 from ladder.display.waiting import waiting
 from ladder.errors import LadderError, UsageError
 from ladder.finished.search.answering import Finding, answer_from
+from ladder.finished.search.folder import Folder
 from ladder.finished.search.index import Hit, Index, Mode
 from ladder.finished.search.passages import Passage
 from ladder.finished.search.readers.blocks import one_line
@@ -30,7 +31,7 @@ def main(argv: list[str]) -> int:
     queries = _queries(flags)
     model = live_model(load_settings()) if flags.answer else None
     with progress_bar() as progress:
-        index = Index.of_folder(flags.folder, flags.embedder, warn, progress)
+        index = Index.of_folder(flags.folder, flags.embedder, warn, progress, flags.include_ignored)
         found = [index.search(query, flags.mode, flags.top) for query in queries]
     if not index.passages:
         warn(f"{flags.folder} holds no text to search.")
@@ -59,6 +60,7 @@ def _parser() -> argparse.ArgumentParser:
     parser.add_argument("--mode", choices=get_args(Mode), default="hybrid")
     parser.add_argument("--top", type=positive, default=3, metavar="N")
     parser.add_argument("--embedder", default=DEFAULT_EMBEDDER, help="a model's name or folder")
+    parser.add_argument("--include-ignored", action="store_true", help="search what git ignores")
     parser.add_argument("--json", action="store_true", help="print one JSON line a query")
     return parser
 
@@ -80,7 +82,8 @@ def _serve(flags: argparse.Namespace) -> int:
 
     if flags.query or flags.queries or flags.answer or flags.json:
         raise UsageError("--mcp takes no query, --answer or --json: its client asks the questions.")
-    search_server(flags.folder, flags.embedder, flags.mode, flags.top, warn).run()
+    folder = Folder(flags.folder, flags.include_ignored)
+    search_server(folder, flags.embedder, flags.mode, flags.top, warn).run()
     return 0
 
 
@@ -107,10 +110,11 @@ def _answer(
         print_report(finding)
         return
     _line("Question", question)
-    _line("Answer" if finding.quote else "Declined", finding.answer)
     if finding.quote:
-        _line("Quote", _quoted(finding.quote, finding.quote.text))
-    elif hits:  # The reader may see an answer there that the model did not.
+        _line("Quote", _quoted(finding.quote, finding.answer))
+        return
+    _line("Declined", finding.answer)
+    if hits:  # The reader may see an answer there that the model did not.
         nearest = hits[0].passage
         _line("Nearest", _quoted(nearest, shorten(nearest.whole, LONGEST_SHOWN)))
 

@@ -1,4 +1,8 @@
-"""Answer a question from the passages that search finds, with a checked quote, or decline."""
+"""Answer a question with one sentence of the documents, or decline.
+
+The model's own answer only helps to find that sentence, and is never shown. Code can check that a
+sentence is in a document, but not that "yes" follows from it.
+"""
 
 import math
 import re
@@ -12,7 +16,7 @@ import numpy as np
 from ladder.errors import BadReply, GaveUp
 from ladder.finished.agent.repair import Messages, chat, with_repair
 from ladder.finished.replies.labels import is_nothing, label_pattern, sections
-from ladder.finished.search.evidence import Evidence, Unsupported, facts, find_evidence, own_words
+from ladder.finished.search.evidence import Evidence, Unsupported, facts, find_evidence
 from ladder.finished.search.index import Hit, Index, Mode
 from ladder.finished.search.passages import Passage
 from ladder.finished.search.terms import COMMON, seems_english, words
@@ -71,7 +75,7 @@ OPINIONS = {
 @dataclass(frozen=True)
 class Finding:
     status: Status
-    answer: str  # Or why there is none.
+    answer: str  # The quote's text, or why there is none.
     quote: Passage | None = None
 
 
@@ -83,7 +87,7 @@ def answer_from(run: Run, index: Index, question: str, hits: Sequence[Hit], mode
     request = _request("\n\n".join(passage.whole for passage in shown), question)
     try:
         read = partial(_read, question, shown)
-        claim, evidence = with_repair(run, chat(PROMPT, request, EXAMPLES), _ask, read, ATTEMPTS)
+        evidence = with_repair(run, chat(PROMPT, request, EXAMPLES), _ask, read, ATTEMPTS)
         english = index.english and seems_english([question, evidence.sentence.text])
         sure = english and close[evidence.passage] >= SURE
         if not (sure or _states_the_answer(run, question, evidence)):
@@ -92,9 +96,7 @@ def answer_from(run: Run, index: Index, question: str, hits: Sequence[Hit], mode
         return Finding("declined", f"The documents do not give an answer. {fault}".strip())
     except GaveUp:
         return Finding("declined", "The model gave no answer with a quote from the documents.")
-    if own_words(question, claim, evidence):  # They are unchecked, so the source stands alone.
-        claim = " ".join(evidence.sentence.text.split())
-    return Finding("answered", claim, evidence.sentence)
+    return Finding("answered", " ".join(evidence.sentence.text.split()), evidence.sentence)
 
 
 def closeness(
@@ -131,7 +133,7 @@ def _ask(run: Run, messages: Messages) -> "ChatCompletion":
     return run.client.chat.completions.create(model=run.model, messages=messages, temperature=0)
 
 
-def _read(question: str, shown: list[Passage], text: str) -> tuple[str, Evidence]:
+def _read(question: str, shown: list[Passage], text: str) -> Evidence:
     labelled = dict(reversed(sections(RUN_IN.sub("\n", text), LABELS)))
     quote = labelled.get("quote", "")
     claim = " ".join(labelled.get("answer", LABELS.split(text)[0]).replace("**", "").split())
@@ -141,7 +143,7 @@ def _read(question: str, shown: list[Passage], text: str) -> tuple[str, Evidence
         raise BadReply("Write two lines, one after `Quote:` and one after `Answer:`.")
     if quote and not seems_english([question, quote]) and not facts(claim) <= facts(quote):
         claim = quote  # The model has put its answer into English, which no check can follow.
-    return claim, find_evidence(question, claim, quote, shown)
+    return find_evidence(question, claim, quote, shown)
 
 
 def _states_the_answer(run: Run, question: str, evidence: Evidence) -> bool:

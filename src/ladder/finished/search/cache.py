@@ -11,7 +11,7 @@ from typing import Any
 
 from platformdirs import user_cache_path
 
-VERSION = 2  # Part of the file's name: raise it when passages or terms are made differently.
+VERSION = 3  # Part of the file's name: raise it when passages or terms are made differently.
 TABLE = "CREATE TABLE IF NOT EXISTS kept (kind, key, data, checksum, UNIQUE (kind, key))"
 # A plain error can only mean a mangled table, since our statements never change.
 DAMAGE = (sqlite3.SQLITE_CORRUPT, sqlite3.SQLITE_NOTADB, sqlite3.SQLITE_ERROR)
@@ -30,12 +30,6 @@ def cache_file(folder: Path, version: int = VERSION) -> Path:
     return home / f"index-{version}-{digest(str(folder.resolve()))}.db"
 
 
-def remove_older_caches(folder: Path) -> None:
-    for version in range(1, VERSION):
-        with suppress(OSError):
-            cache_file(folder, version).unlink()
-
-
 def _checksum(key: bytes, data: bytes) -> int:
     return zlib.crc32(data, zlib.crc32(key))
 
@@ -45,6 +39,13 @@ class Cache:
 
     def __init__(self, path: Path | None, notice: Callable[[str], None]) -> None:
         self.path, self.notice = path, notice
+
+    @classmethod
+    def of_folder(cls, folder: Path, notice: Callable[[str], None]) -> "Cache":
+        for older in range(1, VERSION):
+            with suppress(OSError):
+                cache_file(folder, older).unlink()
+        return cls(cache_file(folder), notice)
 
     def load(self, kind: str) -> dict[str, bytes]:
         """SQLite does not notice damage inside a value, so each has a checksum."""
@@ -76,6 +77,7 @@ class Cache:
         try:
             self.path.parent.mkdir(parents=True, exist_ok=True, mode=0o700)
             with closing(sqlite3.connect(self.path, timeout=30)) as db, db:
+                db.execute("PRAGMA secure_delete = ON")  # Text that is dropped leaves the file too.
                 db.execute(TABLE)
                 return action(db).fetchall()
         except (OSError, UnicodeError, sqlite3.Error) as error:

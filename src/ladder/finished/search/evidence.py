@@ -61,12 +61,6 @@ def find_evidence(question: str, claim: str, quote: str, shown: Sequence[Passage
     return found
 
 
-def own_words(question: str, claim: str, evidence: Evidence) -> set[str]:
-    """What the answer says that neither the question nor the sentence does."""
-    said = claim[verdict.end() :] if (verdict := VERDICT.match(claim)) else claim
-    return facts(said) - facts(question) - facts(evidence.sentence.text)
-
-
 def _sentences(passage: Passage) -> Iterator[Evidence]:
     text, start, before = passage.text, 0, ""
     by_line = passage.kind != "text"

@@ -1,89 +1,112 @@
 """Read every document below a folder. Whatever is skipped gets a warning that names it."""
 
-import json
 import os
 import time
 from collections import Counter
 from collections.abc import Callable
 from contextlib import closing
 from pathlib import Path
+from typing import NamedTuple
 
 from ladder.errors import UsageError
 from ladder.finished.search.cache import Cache, digest
+from ladder.finished.search.cached_reader import CachedReader
 from ladder.finished.search.listing import list_documents
-from ladder.finished.search.passages import Document, Passage, read_document, suffix_of
+from ladder.finished.search.passages import Document, Passage, suffix_of
 from ladder.finished.search.readers.blocks import Empty, Unreadable, some
-from ladder.finished.search.readers.kinds import OtherKind, largest, reader_for
-from ladder.finished.search.worker import Worker
+from ladder.finished.search.readers.kinds import OtherKind, largest
 from ladder.text import size_text, well_formed
 
 MOST_TEXT = 500_000_000  # Characters in the whole folder. The index takes some ten bytes for each.
-SMALL_TEXT = 20_000  # Bytes. Plain text this short is not worth a second process.
+TICK = 2  # Seconds: the step of the coarsest clock that a disk has.
 FEW = 10  # Up to this many files that are no documents are named one by one.
 
 
-def read_folder(
-    folder: Path,
-    cache: Cache,
-    notice: Callable[[str], None],
-    progress: Callable[[str, int, int], None] = lambda *_: None,
-) -> list[Passage]:
-    names, root = list_documents(folder, notice), folder.resolve()
-    passages: list[Passage] = []
-    skipped: dict[str, ValueError] = {}
-    size, started = 0, time.monotonic()
-    with closing(CachedReader(cache)) as reader:
-        for done, name in enumerate(names):
-            if time.monotonic() - started > 5:
-                progress("Reading files", done, len(names))
-            try:
-                document = reader.read(well_formed(name), _contents(root, name))
-            except ValueError as reason:
-                skipped[name] = type(reason)(str(reason))  # Its traceback would hold the file.
-                continue
-            for gap in document.gaps:
-                notice(f"In {name}, {gap}.")
-            passages += document.passages
-            size += sum(len(found.text) + len(found.heading) for found in document.passages)
-            if size > MOST_TEXT:
-                limit = f"{MOST_TEXT:,} characters"
-                raise UsageError(f"{folder} holds over {limit}. Search a folder inside it.")
-        reader.forget_the_rest()
-    _report(skipped, notice)
-    return passages
+Stamp = tuple[int, ...]
 
 
-class CachedReader:
-    """Refusals are kept too, so that a file that ran into a limit does so only once."""
+class File(NamedTuple):
+    stamp: Stamp | None
+    key: str  # In the cache. Empty if the file could not be opened.
+    found: Document | ValueError  # Or why it is skipped.
 
-    def __init__(self, cache: Cache) -> None:
-        self.cache, self.worker = cache, Worker()
-        self.known = cache.load("passages")
-        self.new: dict[str, bytes] = {}
 
-    def read(self, name: str, data: bytes) -> Document:
-        if kept := self.known.pop(key := digest(name, data), None):
-            if isinstance(stored := json.loads(kept), str):
-                raise Unreadable(stored)
-            return Document([Passage(name, *fields) for fields in stored[0]], stored[1])
-        small = len(data) < SMALL_TEXT and reader_for(suffix_of(name)) in ("prose", "source")
+class Folder:
+    """Its passages. It remembers each file, so that a refresh costs only those that changed."""
+
+    def __init__(self, path: Path, include_ignored: bool = False) -> None:
+        _require_folder(path)
+        self.root, self.include_ignored = path.resolve(), include_ignored
+        self.files: dict[str, File] = {}
+
+    @property
+    def passages(self) -> list[Passage]:
+        documents = (file.found for file in self.files.values() if isinstance(file.found, Document))
+        return [passage for document in documents for passage in document.passages]
+
+    def refresh(
+        self,
+        cache: Cache,
+        notice: Callable[[str], None],
+        progress: Callable[[str, int, int], None] = lambda *_: None,
+    ) -> bool:
+        """True if anything has changed."""
+        _require_folder(self.root)  # It may have gone while a server ran.
+        names = list_documents(self.root, notice, self.include_ignored)
+        files: dict[str, File] = {}
+        size, started = 0, time.monotonic()
+        with closing(CachedReader(cache)) as reader:
+            for done, name in enumerate(names):
+                if time.monotonic() - started > 5:
+                    progress("Reading files", done, len(names))
+                files[name] = file = self._read(name, reader)
+                size += file.found.size if isinstance(file.found, Document) else 0
+                if size > MOST_TEXT:
+                    limit = f"{MOST_TEXT:,} characters"
+                    raise UsageError(f"{self.root} holds over {limit}. Search a folder inside it.")
+            changed = _keys(files) != _keys(self.files)
+            if changed or not files:
+                reader.keep_only({file.key for file in files.values()})
+        self.files = files
+        _report(files, notice)
+        return changed
+
+    def _read(self, name: str, reader: CachedReader) -> File:
+        before, stamp, key = self.files.get(name), _stamp(self.root / name), ""
+        if before and stamp and stamp == before.stamp:
+            return before
         try:
-            document = read_document(name, data) if small else self.worker.read(name, data)
-        except Unreadable as reason:
-            if not isinstance(reason, Empty):
-                self.new[key] = json.dumps(str(reason)).encode()
-            raise
-        rows = [list(vars(passage).values())[1:] for passage in document.passages]
-        self.new[key] = json.dumps([rows, document.gaps]).encode()
-        return document
+            data = _contents(self.root, name)
+            key = digest(suffix_of(name), data)  # Not the name, so that a renamed file is known.
+            if before and key == before.key:
+                return before._replace(stamp=stamp)
+            return File(stamp, key, reader.read(key, well_formed(name), data))
+        except ValueError as reason:  # A copy of it, since its traceback would hold the file.
+            return File(stamp, key, type(reason)(str(reason)))
 
-    def forget_the_rest(self) -> None:
-        self.cache.update("passages", {}, gone=self.known)
 
-    def close(self) -> None:
-        """Even after Ctrl-C, what was read is kept."""
-        self.worker.close()
-        self.cache.update("passages", self.new)
+def _require_folder(path: Path) -> None:
+    if not path.is_dir():
+        raise UsageError(f"{path} is not a folder. Check the path.")
+
+
+def _keys(files: dict[str, File]) -> dict[str, str]:
+    return {name: file.key for name, file in files.items()}
+
+
+def _stamp(path: Path) -> Stamp | None:
+    """What any edit alters, or None if only the content can tell.
+
+    A program can put the modified time back, but not `st_ctime`. On Windows, though, that is the
+    time of creation. And two edits within one tick of the disk's clock get the same times.
+    """
+    try:
+        status = path.stat()
+    except OSError:
+        return None
+    if os.name == "nt" or time.time() - status.st_ctime < TICK:
+        return None
+    return status.st_ino, status.st_size, status.st_mtime_ns, status.st_ctime_ns
 
 
 def _contents(root: Path, name: str) -> bytes:
@@ -102,8 +125,15 @@ def _contents(root: Path, name: str) -> bytes:
         raise Unreadable(f"it cannot be read: {error.strerror}") from error
 
 
-def _report(skipped: dict[str, ValueError], notice: Callable[[str], None]) -> None:
+def _report(files: dict[str, File], notice: Callable[[str], None]) -> None:
     """Every document is named. Photographs or empty files, if there are many, share one line."""
+    skipped: dict[str, ValueError] = {}
+    for name, file in files.items():
+        if isinstance(file.found, ValueError):
+            skipped[name] = file.found
+        else:
+            for gap in file.found.gaps:
+                notice(f"In {name}, {gap}.")
     for kind, label in ((OtherKind, "files of kinds that are not read"), (Empty, "empty files")):
         names = [name for name, reason in skipped.items() if isinstance(reason, kind)]
         if len(names) > FEW:

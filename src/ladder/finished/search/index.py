@@ -8,8 +8,8 @@ from typing import Literal
 
 import numpy as np
 
-from ladder.finished.search.cache import Cache, cache_file, remove_older_caches
-from ladder.finished.search.folder import read_folder
+from ladder.finished.search.cache import Cache
+from ladder.finished.search.folder import Folder
 from ladder.finished.search.lexical import BM25, Overlap, Scores
 from ladder.finished.search.passages import Passage
 from ladder.finished.search.terms import is_english, seems_english, words
@@ -53,14 +53,15 @@ class Index:
         embedder: str = DEFAULT_EMBEDDER,
         notice: Callable[[str], None] = _ignore,
         progress: Callable[[str, int, int], None] = _ignore,
+        include_ignored: bool = False,
     ) -> "Index":
-        cache = Cache(cache_file(folder), notice)
-        remove_older_caches(folder)
-        return cls(read_folder(folder, cache, notice, progress), embedder, notice, progress, cache)
+        cache, documents = Cache.of_folder(folder, notice), Folder(folder, include_ignored)
+        documents.refresh(cache, notice, progress)
+        return cls(documents.passages, embedder, notice, progress, cache)
 
     @cached_property
     def overlap(self) -> Overlap:
-        return Overlap(self.texts)
+        return Overlap(self.texts, self.cache)
 
     @cached_property
     def bm25(self) -> BM25:

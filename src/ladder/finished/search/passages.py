@@ -72,6 +72,7 @@ class Passage:
 class Document:
     passages: list[Passage] = field(default_factory=list)
     gaps: list[str] = field(default_factory=list)  # What could not be read of it.
+    size: int = 0  # Characters of text and headings.
 
 
 def suffix_of(name: str) -> str:
@@ -82,13 +83,14 @@ def read_document(name: str, data: bytes) -> Document:
     """Raises ValueError, with the reason, for a file that has no text to search."""
     if not data:
         raise Empty("it is empty")
-    document, size = Document(), 0
+    document = Document()
     for found in _passages(name, read_blocks(data, suffix_of(name))):
         if isinstance(found, Gap):
             document.gaps.append(found.what)
             continue
         document.passages.append(found)
-        if (size := size + len(found.text) + len(found.heading)) > MOST_TEXT:
+        document.size += len(found.text) + len(found.heading)
+        if document.size > MOST_TEXT:
             raise Unreadable(f"its text is over the limit of {MOST_TEXT:,} characters; split it")
     if document.passages:
         return document

@@ -2,8 +2,6 @@
 
 import threading
 from collections.abc import Callable
-from contextlib import suppress
-from pathlib import Path
 from typing import Annotated
 
 from mcp.server import MCPServer
@@ -12,8 +10,9 @@ from mcp.types import ToolAnnotations
 from pydantic import BaseModel, Field
 
 from ladder.errors import LadderError
+from ladder.finished.search.cache import Cache
+from ladder.finished.search.folder import Folder
 from ladder.finished.search.index import Index, Mode
-from ladder.finished.search.listing import list_documents
 from ladder.text import well_formed
 
 MOST_HITS, MOST_WARNINGS, LONGEST_QUERY = 20, 5, 1000
@@ -36,20 +35,18 @@ class Results(BaseModel):
 class CurrentIndex:
     """Built at the first search, so that the server starts at once, and again after any change."""
 
-    def __init__(self, folder: Path, embedder: str, notice: Callable[[str], None]) -> None:
+    def __init__(self, folder: Folder, embedder: str, notice: Callable[[str], None]) -> None:
         self.folder, self.embedder, self.notice = folder, embedder, notice
         self.index: Index | None = None
-        self.seen = self._state()  # A wrong folder is refused before any client connects.
         self.told: set[str] = set()
         self.lock = threading.Lock()
 
     def search(self, query: str, mode: Mode, top: int) -> Results:
         with self.lock:
             warnings: list[str] = []
-            state = self._state()
-            if self.index is None or state != self.seen:
-                self.index = Index.of_folder(self.folder, self.embedder, warnings.append)
-                self.index.notice, self.seen = self.notice, state
+            cache = Cache.of_folder(self.folder.root, self.notice)
+            if self.folder.refresh(cache, warnings.append) or self.index is None:
+                self.index = Index(self.folder.passages, self.embedder, self.notice, cache=cache)
             new = [warning for warning in warnings if warning not in self.told]
             self.told.update(new)
             hits = self.index.search(query, mode, top)
@@ -60,17 +57,9 @@ class CurrentIndex:
         passages = [Found(place=hit.passage.place, text=hit.passage.whole) for hit in hits]
         return Results(passages=passages, warnings=[*map(well_formed, new)])
 
-    def _state(self) -> dict[str, tuple[int, int]]:
-        state = {}
-        for name in list_documents(self.folder, lambda _: None):
-            with suppress(OSError):  # The search will name it.
-                status = (self.folder / name).stat()
-                state[name] = (status.st_size, status.st_mtime_ns)
-        return state
-
 
 def search_server(
-    folder: Path, embedder: str, mode: Mode, usual_top: int, notice: Callable[[str], None]
+    folder: Folder, embedder: str, mode: Mode, usual_top: int, notice: Callable[[str], None]
 ) -> MCPServer:
     index = CurrentIndex(folder, embedder, notice)
     usual_top = min(usual_top, MOST_HITS)

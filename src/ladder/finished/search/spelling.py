@@ -3,6 +3,8 @@
 import re
 import unicodedata
 
+import regex
+
 from ladder.finished.search.terms import COMMON, HAN, words
 
 # Look-alikes that Unicode's own normalisation leaves apart. PDFs often hold these radicals.
@@ -15,8 +17,8 @@ RADICALS = str.maketrans(
 LETTERS = str.maketrans({"œ": "oe", "Œ": "Oe", "æ": "ae", "Æ": "Ae", "ی": "ي", "ک": "ك", "‐": "-"})
 AS_LATIN = str.maketrans("аеорсухіѕјАВЕКМНОРСТХοΑΒΕΚΜΝΟΡΤΧ", "aeopcyxisjABEKMHOPCTXoABEKMNOPTX")
 MIXED = re.compile(r"\b(?=\w*[A-Za-z])\w*[\u0370-\u04ff]\w*")  # Latin, with Greek or Cyrillic.
-UNSEEN = re.compile(
-    r"\u00ad\s*\n\s*|[\u00ad\u200b-\u200f\u202a-\u202e\u2060-\u2069\ufe00-\ufe0f\ufeff]"
+UNSEEN = regex.compile(
+    r"\u00ad\s*\n\s*|\p{Default_Ignorable_Code_Point}"
     r"|[¨¸ˆ˜¯]|´(?=[aeiouyAEIOUY])"  # Accents that a PDF set beside their letters.
     rf"|(?<=[{HAN}])\n(?=[{HAN}])"
 )

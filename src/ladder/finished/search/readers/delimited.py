@@ -9,13 +9,13 @@ from itertools import islice
 
 from ladder.finished.search.readers.blocks import Block, Gap, Place, Row
 from ladder.finished.search.readers.tables import tables_in_sheet
-from ladder.text import decode
+from ladder.finished.search.readers.terminal import shown_text
 
 DELIMITERS = "\t;,|"  # On a tie the first wins: commas also stand in numbers and in prose.
 
 
 def read(data: bytes, suffix: str) -> Iterator[Block]:
-    text = decode(data)
+    text = shown_text(data)
     csv.field_size_limit(max(len(text), csv.field_size_limit()))
     if stated := re.match(r'(?i)"?sep=(.)"?\1*(?=\n)', text):  # Excel's hint.
         text, delimiter = text[stated.end() :], stated[1]

@@ -1,4 +1,4 @@
-"""The text layer of a PDF, page by page, through PDFium."""
+"""The text layer and the annotations of a PDF, page by page, through PDFium."""
 
 import re
 import unicodedata
@@ -8,6 +8,7 @@ from contextlib import closing
 import pypdfium2 as pdfium
 
 from ladder.finished.search.cutting import paragraphs
+from ladder.finished.search.readers.annotations import read_annotations
 from ladder.finished.search.readers.blocks import Block, Gap, Heading, Place, Text, Unreadable, some
 from ladder.text import well_formed
 
@@ -22,15 +23,20 @@ def read(data: bytes, suffix: str) -> Iterator[Block]:
         if error.err_code in LOCKED:
             raise Unreadable("it needs a password; save a copy without one") from error
         raise
-    texts, scans = [], []
+    texts, annotations, scans = [], [], []
     with closing(document):
+        if document.get_formtype() == pdfium.raw.FORMTYPE_XFA_FULL:
+            yield Gap("the form is of the XFA kind, which is not read; print it to a PDF")
+        document.init_forms()
         bookmarks = _bookmarks(document)
-        for number, page in enumerate(document, start=1):
-            with closing(page):
+        for number in range(1, len(document) + 1):
+            with closing(document[number - 1]) as page:
+                annotations.append(read_annotations(page, number))
+            with closing(document[number - 1]) as page:
                 texts.append(_text(page))
                 if _is_scan(page, texts[-1]):
                     scans.append(str(number))
-    if not any(texts):
+    if not (any(texts) or any(annotations)):
         raise Unreadable("it has no text layer; if it is a scan, run OCR on it first")
     if scans:
         pages = f"page {scans[0]} has" if len(scans) == 1 else f"pages {some(scans)} have"
@@ -39,6 +45,7 @@ def read(data: bytes, suffix: str) -> Iterator[Block]:
         if text.endswith("-") and following[:1].islower():  # A word goes on overleaf.
             text += following.split(maxsplit=1)[0]
         yield from _sections(text, number, bookmarks.get(number, []))
+        yield from annotations[number - 1]
 
 
 def _text(page: pdfium.PdfPage) -> str:

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from ladder.finished.search.cutting import paragraphs
 from ladder.finished.search.readers.blocks import LONGEST_HEADING, Block, Heading, Place, Text
 from ladder.finished.search.readers.drawn_tables import table_at
-from ladder.text import decode
+from ladder.finished.search.readers.terminal import shown_text
 
 FENCE = re.compile(r"\s*(`{3,}(?=[^`]*$)|~{3,})")
 HASHES = re.compile(r" {0,3}(#{1,6})[ \t]+(\S.*)")
@@ -15,7 +15,7 @@ RST_UNDERLINE = re.compile(r"([=\-~^\"'`*+#_])\1{2,}\s*")
 
 
 def read(data: bytes, suffix: str) -> Iterator[Block]:
-    return read_prose(decode(data), rst=suffix == ".rst")
+    return read_prose(shown_text(data), rst=suffix == ".rst")
 
 
 def read_prose(text: str, rst: bool = False) -> Iterator[Block]:

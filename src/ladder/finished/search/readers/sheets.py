@@ -4,13 +4,16 @@ import re
 from collections import defaultdict
 from collections.abc import Iterator
 from datetime import datetime, time
+from pathlib import PurePosixPath
 from typing import Any
 
 from openpyxl import load_workbook
+from openpyxl.packaging.relationship import get_dependents
 from openpyxl.worksheet.cell_range import CellRange
+from openpyxl.xml.functions import fromstring
 
-from ladder.finished.search.readers.blocks import Block, Heading, Place, Row
-from ladder.finished.search.readers.office import archive
+from ladder.finished.search.readers.blocks import Block, Heading, Place, Row, Text
+from ladder.finished.search.readers.office import archive, drawn_text
 from ladder.finished.search.readers.tables import tables_in_sheet
 
 MERGED = re.compile(rb"<(?:\w+:)?mergeCell [^>]*?ref=.([A-Z]+\d+:[A-Z]+\d+)")
@@ -31,9 +34,28 @@ def read(data: bytes, suffix: str) -> Iterator[Block]:
             with_formulas = with_formulas or sheets(values=False)
             rows = _cells(sheet, with_formulas[number])
         found = [Row(cells, Place(n, n, sheet=sheet.title)) for n, cells in _spread(rows, merged)]
-        if found:
-            yield Heading(sheet.title, 1, found[0].place)
+        notes = list(_notes(sheet))
+        if found or notes:
+            yield Heading(sheet.title, 1, (found or notes)[0].place)
             yield from tables_in_sheet(found)
+            yield from notes
+
+
+def _notes(sheet: Any) -> Iterator[Text]:
+    """Comments and text boxes. Row by row, `openpyxl` reads neither."""
+    packed, path = sheet.parent._archive, PurePosixPath(sheet._worksheet_path)
+    links = f"{path.parent}/_rels/{path.name}.rels"
+    for link in get_dependents(packed, links) if links in packed.NameToInfo else []:
+        if link.Type.endswith(("/comments", "/drawing")) and link.target in packed.NameToInfo:
+            root: Any = fromstring(packed.read(link.target))
+            for note in root.iter("{*}comment"):
+                row = CellRange(note.get("ref")).min_row
+                text = "".join(run.text or "" for run in note.iter("{*}t"))
+                yield Text(text, Place(row, row, sheet=sheet.title, part="comments"))
+            for box in root:
+                if text := drawn_text(box):
+                    row = int(box.findtext("{*}from/{*}row", "0")) + 1
+                    yield Text(text, Place(row, row, sheet=sheet.title, part="text box"))
 
 
 def _survey(sheet: Any) -> tuple[list[CellRange], bool]:

@@ -46,6 +46,10 @@ def _slide(slide: Any, place: Place) -> Iterator[Block]:
     if slide.has_notes_slide:
         notes = [shape for shape in slide.notes_slide.shapes if _role(shape) not in FURNITURE]
         yield Text("\n".join(map(_text, notes)).strip(), place._replace(part="notes"))
+    for part in related(slide.part, "comments"):
+        for comment in parse_xml(part.blob):  # Older versions of PowerPoint write a plain <text>.
+            text = comment.findtext("{*}text") or drawn_text(comment)
+            yield Text(text, place._replace(part="comments"))
 
 
 def _ungrouped(shapes: Any) -> Iterator[Any]:

@@ -6,7 +6,7 @@ from functools import cache
 
 from ladder.finished.search.cutting import LONGEST_PASSAGE
 from ladder.finished.search.readers.blocks import LONGEST_HEADING, Block, Heading, Place, Text
-from ladder.text import decode
+from ladder.finished.search.readers.terminal import shown_text
 
 DEFINITION = re.compile(
     r"\s*+(?!(?:if|else|for|foreach|while|do|switch|case|try|catch|return|new|with|using)\b)(?:"
@@ -29,7 +29,7 @@ def suffixes() -> frozenset[str]:
 
 
 def read(data: bytes, suffix: str) -> Iterator[Block]:
-    lines = decode(data).split("\n")
+    lines = shown_text(data).split("\n")
     start = size = 0
     open_at: list[int] = []  # The indents of the definitions that this line is inside.
     for at, line in enumerate(lines):

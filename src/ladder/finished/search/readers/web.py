@@ -6,9 +6,10 @@ from dataclasses import dataclass, field
 from html.parser import HTMLParser
 
 from ladder.finished.search.readers.blocks import Block, Heading, Place, Row, Table, Text, one_line
-from ladder.text import ENCODINGS, decode
+from ladder.text import decode
 
 UNSEEN = {"script", "style", "template", "noscript", "svg"}
+VALUE_UNSEEN = {"hidden", "password", "checkbox", "radio"}  # Types of <input>.
 LEVELS = {"title": 0, "h1": 1, "h2": 2, "h3": 3, "h4": 4, "h5": 5, "h6": 6}
 _BREAKS = """address article aside blockquote body caption dd details div dl dt fieldset figcaption
 figure footer form header hr li main nav ol p pre section summary table td th tr ul"""
@@ -18,7 +19,7 @@ DECLARES_ENCODING = re.compile(rb"(?i)<meta[^>]*charset|<\?xml[^>]*encoding")
 
 def read(data: bytes, suffix: str) -> Iterator[Block]:
     page = Page()
-    page.feed(decode(data, None if DECLARES_ENCODING.search(data, 0, 4096) else ENCODINGS))
+    page.feed(decode(data, bool(DECLARES_ENCODING.search(data, 0, 4096))))
     page.close()
     return iter(page.blocks)
 
@@ -46,6 +47,9 @@ class Page(HTMLParser):
             self.unseen = self.unseen or tag
         elif tag in ("br", "option", "button"):
             self.words.append("\n")
+        elif tag == "input" and (given := dict(attrs)).get("value"):
+            if (given.get("type") or "").lower() not in VALUE_UNSEEN:
+                self.handle_data(f" {given['value']} ")
         elif tag in BREAKS:
             self.end_text()
             self.inside = "li" if (self.inside, tag) == ("li", "p") else tag
