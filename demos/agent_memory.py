@@ -21,6 +21,8 @@ PRAGMA user_version = {FORMAT};
 PRAGMA application_id = {OWNER};
 COMMIT;
 """
+# With these, a change that has been stored survives a power cut. The last is for macOS.
+DURABLE = "PRAGMA journal_mode = WAL; PRAGMA synchronous = FULL; PRAGMA fullfsync = ON;"
 
 
 def now() -> str:
@@ -39,6 +41,7 @@ class Memory:
                 self.db.close()
                 raise sqlite3.DatabaseError("it is another program's file, or a newer version's")
             self.db.executescript(TABLES)
+        self.db.executescript(DURABLE)
         with self.db:
             self.db.execute("INSERT OR IGNORE INTO agents VALUES (?1, ?1, ?2, '')", (agent, now()))
 

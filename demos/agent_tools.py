@@ -1,6 +1,7 @@
 """Lesson 09b's tools. Each raises ValueError, with the cause, if it cannot do its job."""
 
 import math
+import re
 import zlib
 from collections.abc import Callable
 from fractions import Fraction
@@ -50,6 +51,45 @@ FUNCTIONS: dict[str, Callable[..., Any]] = {
 } | {name: getattr(math, name) for name in ("sin", "cos", "tan", "log")}
 
 
+def words(text: str) -> list[str]:
+    return re.findall(r"[^\W_]+(?:[.:]\d+)*", text.casefold())
+
+
+def check_targets(task: str, steps: list[dict[str, Any]], memory: Memory) -> None:
+    """Raises ValueError if a plan would delete or overwrite what the task does not name.
+
+    The task must give a todo's number, its whole text, or a word that no other todo has. A first
+    word will not do ("buy"), nor a short one ("the"), nor one from a tool's name ("list").
+    """
+    todos = {todo["id"]: todo["text"] for todo in Tools(memory).todo_list()}
+    said, losing = words(task), []
+    for step in steps:
+        given = step["arguments"]
+        if step["tool"] == "todo_delete" or (step["tool"] == "todo_update" and given.get("text")):
+            losing.append(given["id"])
+        key = given["key"] if step["tool"] == "remember" else ""
+        if "{" in key or (key in memory.long_term() and not set(words(key)) <= set(words(task))):
+            raise ValueError(f"It does not name {key!r}, whose value would be lost.")
+        for word in words(" ".join(str(given[name]) for name in given if name != "id")):
+            if word in said:
+                said.remove(word)  # It is used up: the 2 of "add 2 eggs" names no todo.
+
+    def is_named(id: int) -> bool:
+        own = words(todos[id])
+        elsewhere = {word for other in todos if other != id for word in words(todos[other])}
+        telling = {word for word in own[1:] if len(word) > 3} - set(words(" ".join(MENU)))
+        return bool(set(said) & (set(own) if set(own) <= set(said) else telling) - elsewhere)
+
+    named = {id for id in todos if str(id) in said or is_named(id)}
+    left_alone = named - {step["arguments"].get("id") for step in steps}
+    for id in losing:
+        if id in todos and (id not in named or left_alone):
+            raise ValueError(
+                f"It does not clearly name todo {id}, {todos[id]!r}. If that is the one, give "
+                "only its number."
+            )
+
+
 class Tools:
     """One method for each tool of MENU but `reason`, at which the executor stops."""
 
@@ -88,7 +128,7 @@ class Tools:
         todo = self.find_todo(id)
         query = "UPDATE todos SET text = ?3, done = ?4 WHERE agent = ?1 AND id = ?2"
         self.memory.rows(query, id, text or todo["text"], todo["done"] if done is None else done)
-        return self.find_todo(id)
+        return self.find_todo(id) | ({"was": todo["text"]} if text else {})
 
     def todo_delete(self, id: int) -> dict[str, Any]:
         """The row stays, emptied, so that its number is never given to another todo."""

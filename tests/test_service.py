@@ -98,6 +98,14 @@ def test_todos_and_memory_across_tasks(database):
     assert "no todo 2" in agent.process_task("a", "delete todo 2")["results"][0]["error"]
 
 
+def test_what_is_deleted_or_replaced_is_in_the_reply(database):
+    agent = assemble(database)
+    last(agent, "add milk to my todo list and remember 5 as x")
+    assert last(agent, "rename todo 1 to eggs")["was"] == "milk"
+    assert last(agent, "delete todo 1")["text"] == "eggs"
+    assert agent.process_task("a", "remember 6 as x")["results"][0]["was"] == "5"
+
+
 def test_short_term_memory_is_bounded_and_can_be_cleared(database):
     agent = assemble(database)
     for number in range(40):

@@ -1,6 +1,7 @@
 """A task is done whole or declined whole: by the rules, and by a scripted model."""
 
 import json
+import runpy
 import sqlite3
 from contextlib import closing
 from pathlib import PureWindowsPath
@@ -239,17 +240,6 @@ def test_a_change_that_nobody_asked_for_never_runs(agent, database, model):
 
 
 @pytest.mark.parametrize(
-    ("task", "left"),
-    [("Drop the van", ["Call the vet"]), ("Drop the vet", []), ("Drop 1", []), ("Drop all", [])],
-)
-def test_only_a_todo_that_the_task_names_is_changed(agent, database, model, task, left):
-    Tools(database, ROOT).call("a", "todo_add", {"text": "Call the vet"}, "k")
-    model.says(plan(step(task, "todo_delete", id=1)))
-    agent.process_task("a", task)
-    assert stored(database)[0] == left
-
-
-@pytest.mark.parametrize(
     ("task", "written", "mended"),
     [
         (
@@ -355,6 +345,20 @@ def test_a_locked_database_is_not_called_damaged(tmp_path, monkeypatch, journal)
         other.execute("INSERT INTO agents VALUES ('a', '', '', '')")
         with pytest.raises(LadderError, match="another program has locked it"):
             Database(tmp_path)
+
+
+def test_both_writers_wait_for_the_disk(tmp_path):
+    lesson = runpy.run_path(str(ROOT / "demos/agent_memory.py"))["Memory"]
+    for _ in range(2):  # A file that is made, and one that is opened.
+        with closing(Database(tmp_path)) as database, database.transaction() as db:
+            assert settings_of(db) == ["wal", 2, 1]  # 2 is FULL.
+        with closing(lesson(tmp_path / "lesson", "a").db) as db:
+            assert settings_of(db) == ["wal", 2, 1]
+
+
+def settings_of(db):
+    names = ("journal_mode", "synchronous", "fullfsync")
+    return [db.execute(f"PRAGMA {name}").fetchone()[0] for name in names]
 
 
 def test_a_windows_share_has_no_host_in_its_uri():

@@ -2,11 +2,9 @@
 
 import hashlib
 import json
-import threading
 import uuid
 from contextlib import suppress
-from typing import Annotated, Any
-from weakref import WeakValueDictionary
+from typing import Annotated
 
 from pydantic import BaseModel, ConfigDict, Field
 
@@ -15,6 +13,7 @@ from ladder.finished.service.executor import Executor
 from ladder.finished.service.following import follow
 from ladder.finished.service.memory import Json, Memory, now
 from ladder.finished.service.planner import Planner
+from ladder.finished.service.queues import Turns
 from ladder.finished.service.refusal import Refusal
 from ladder.finished.service.steps import MOST_STEPS, check_plan, status_of
 
@@ -39,8 +38,7 @@ Steps = Annotated[list[PlanStep], Field(min_length=1, max_length=MOST_STEPS)]
 class Agent:
     def __init__(self, memory: Memory, planner: Planner, executor: Executor) -> None:
         self._memory, self._planner, self._executor = memory, planner, executor
-        self._locks: WeakValueDictionary[str, Any] = WeakValueDictionary()
-        self._making_lock = threading.Lock()
+        self._turns = Turns()
 
     def initialize(self, agent_id: Name | None = None, agent_name: Name | None = None) -> Json:
         """Create an agent, or reopen one by its id."""
@@ -50,7 +48,7 @@ class Agent:
 
     def process_task(self, agent_id: Name, task: Text, request_id: Name | None = None) -> Json:
         """Plan a task for an initialized agent, and run it. A repeated request_id runs once."""
-        with self._turn(agent_id):
+        with self._turns.take(agent_id):
             latest = self._resume(agent_id)
             if request_id:
                 plan = self._memory.load_plan(agent_id, request_id)
@@ -80,7 +78,7 @@ class Agent:
 
     def get_memory(self, agent_id: Name) -> Json:
         """An agent's short-term and long-term memory."""
-        with self._turn(agent_id):
+        with self._turns.take(agent_id):
             with suppress(Refusal):  # Memory can be read while the tools are down.
                 self._resume(agent_id)
             return {"agent_id": agent_id, "memory": self._memory.get(agent_id)}
@@ -89,7 +87,7 @@ class Agent:
         self, agent_id: Name, plan: Steps, step_number: StepNumber, reasoning: Text | None = None
     ) -> Json:
         """Store the reasoning for step step_number of a plan, and run the step after it."""
-        with self._turn(agent_id):
+        with self._turns.take(agent_id):
             self._resume(agent_id)
             stored = self._stored(agent_id, plan)
             done, steps = len(stored["results"]), stored["steps"]
@@ -122,7 +120,7 @@ class Agent:
     def _plan(self, agent_id: str, task: str) -> Json:
         if not self._planner.describe()["has_model"]:
             return self._planner.plan(task)
-        return self._planner.draft(task, self._executor.brief(agent_id, task)["known"])
+        return self._planner.draft(task, **self._executor.brief(agent_id, task))
 
     def _follow(self, agent_id: str, plan: Json, steps: int = MOST_STEPS) -> Json:
         def run_step(settled: Json) -> Json:
@@ -133,11 +131,6 @@ class Agent:
             return self._planner.settle(so_far, known)
 
         return follow(plan, run_step, settle, steps)
-
-    def _turn(self, agent_id: str) -> Any:
-        """One agent does one thing at a time. Different agents do not wait for each other."""
-        with self._making_lock:
-            return self._locks.setdefault(agent_id, threading.Lock())
 
     def _resume(self, agent_id: str) -> Json:
         """Finish the agent's latest plan if a crash or an outage cut it short."""

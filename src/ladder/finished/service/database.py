@@ -38,6 +38,8 @@ class Database:
             self._db = sqlite3.connect(
                 self.path, timeout=WAIT, isolation_level=None, check_same_thread=False
             )
+            self._db.execute("PRAGMA synchronous = FULL")  # A commit survives a power cut.
+            self._db.execute("PRAGMA fullfsync = ON")  # On macOS, that takes this too.
             self._create()
         except (OSError, sqlite3.OperationalError) as error:
             raise LadderError(f"Cannot open {self.path}: {_cause(error)}") from error
@@ -52,7 +54,6 @@ class Database:
         # Another part that is starting on the same file may be making this very change.
         with suppress(sqlite3.OperationalError):
             self._db.execute("PRAGMA journal_mode = WAL")
-        self._db.execute("PRAGMA synchronous = NORMAL")  # A commit survives the process's death.
 
     @contextmanager
     def transaction(self) -> Iterator[sqlite3.Connection]:

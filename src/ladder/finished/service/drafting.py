@@ -37,16 +37,16 @@ def _step_schema(tool: Tool) -> Schema:
 STEPS = {"type": "array", "items": {"anyOf": [_step_schema(tool) for tool in [*TOOLS, NO_TOOL]]}}
 
 
-def draft(run: Run, task: str, known: str) -> Json:
+def draft(run: Run, review: Review) -> Json:
     """`steps`, and the `parts` of the task that they do. Raises NotUnderstood or GaveUp."""
 
     def propose(run: Run, repairs: Messages) -> Any:
         # A small model plans whatever the user said last, so the causes go before the task.
         causes = [message["content"] for message in repairs if message["role"] == "user"]
-        messages = chat(PROMPT, request(known, task, causes), EXAMPLES)
+        messages = chat(PROMPT, request(review.known, review.task, causes), EXAMPLES)
         return ask_for("plan", object_schema(steps=STEPS), run, messages)
 
-    return with_repair(run, [], propose, partial(_read, Review(task, known)))
+    return with_repair(run, [], propose, partial(_read, review))
 
 
 def _read(review: Review, text: str) -> Json:

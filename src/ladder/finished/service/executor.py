@@ -19,9 +19,10 @@ class Executor:
         self._memory, self._tools = memory, tools
 
     def brief(self, agent_id: str, task: str) -> Json:
-        """As `known`, what a model should be told of the agent's memory and todos for a task."""
+        """A model is told `known` for a task. Its plan is held against `todos` and `keys`."""
         todos = self._tools.call(agent_id, "todo_list", {}, "brief")["result"]
-        return {"known": briefing(task, self._memory.get(agent_id)["long_term"], todos)}
+        values = self._memory.get(agent_id)["long_term"]
+        return {"known": briefing(task, values, todos), "todos": todos, "keys": list(values)}
 
     def run_plan(self, agent_id: str, plan_id: str) -> Json:
         """Go on from wherever the plan stands, until it ends, fails or pauses."""
@@ -74,7 +75,8 @@ class Executor:
             case "reason":
                 return {"result": reasoning}
             case "remember":
-                return {"result": arguments["value"]}
+                old = self._memory.recall(agent_id, arguments["key"])
+                return {"result": arguments["value"]} | ({"was": old["value"]} if old else {})
             case "recall":
                 found = self._memory.recall(agent_id, arguments["key"])
                 missing = {"error": f"Nothing is remembered as {arguments['key']}."}

@@ -1,5 +1,6 @@
 """Planner: a task becomes checked steps, by a model if there is one and by rules if not."""
 
+import threading
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 
@@ -7,7 +8,9 @@ from ladder.errors import BadReply, GaveUp, LadderError
 from ladder.finished.service import drafting, settling
 from ladder.finished.service.earlier import plan_by_model
 from ladder.finished.service.memory import Json
+from ladder.finished.service.queues import MOST_FOR_THE_MODEL, too_many
 from ladder.finished.service.refusal import NotUnderstood, Refusal
+from ladder.finished.service.review import Review
 from ladder.finished.service.rules import plan_by_rules
 from ladder.finished.service.steps import check_plan
 from ladder.run import Run
@@ -22,14 +25,15 @@ RULES_HELP = (
 class Planner:
     def __init__(self, open_run: Callable[[str], Run] | None = None) -> None:
         self._open_run = open_run  # Gives a run with a model. Without it, the rules plan.
+        self._places = threading.Semaphore(MOST_FOR_THE_MODEL)
 
     def describe(self) -> Json:
         """`has_model`. The rules need not be told what an agent knows."""
         return {"has_model": bool(self._open_run)}
 
-    def draft(self, task: str, known: str) -> Json:
-        """`steps` and `planned_by`, given what the agent knows. With no steps, a `message`."""
-        return self._plan(task, lambda run: drafting.draft(run, task, known))
+    def draft(self, task: str, known: str, todos: list[Json], keys: list[str]) -> Json:
+        """`steps` and `planned_by`, given the executor's brief. With no steps, a `message`."""
+        return self._plan(task, lambda run: drafting.draft(run, Review(task, known, todos, keys)))
 
     def plan(self, task: str) -> Json:
         """The same from the task alone, so with no memory and no conditions."""
@@ -40,16 +44,18 @@ class Planner:
         if not self._open_run:
             return {}
         try:
-            with _reaching_the_model():
+            with self._reaching_the_model():
                 return settling.settle(self._open_run(plan["task"]), plan, known)
         except GaveUp as limit:
             return {"error": f"The model could not settle this step. {limit}"}
 
     def _plan(self, task: str, by_model: Callable[[Run], Json]) -> Json:
+        if not self._open_run:
+            return _by_rules(task)
         cause = ""
         try:
-            with _reaching_the_model():
-                if self._open_run and (plan := by_model(self._open_run(task)))["steps"]:
+            with self._reaching_the_model():
+                if (plan := by_model(self._open_run(task)))["steps"]:
                     return plan | {"planned_by": "model"}
         except NotUnderstood as part:
             cause = f"No tool does this part: {part}"
@@ -57,6 +63,17 @@ class Planner:
             cause = str(limit)
         by_rules = _by_rules(task)  # They take only what they wholly understand, so they may try.
         return _declined("model", cause) if cause and not by_rules["steps"] else by_rules
+
+    @contextmanager
+    def _reaching_the_model(self) -> Iterator[None]:
+        if not self._places.acquire(blocking=False):
+            raise too_many(f"{MOST_FOR_THE_MODEL} tasks are waiting for the model.")
+        try:
+            yield
+        except LadderError as error:
+            raise Refusal(503, f"The planner's model failed. {error}") from error
+        finally:
+            self._places.release()
 
 
 def _by_rules(task: str) -> Json:
@@ -71,11 +88,3 @@ def _by_rules(task: str) -> Json:
 def _declined(planner: str, cause: str) -> Json:
     message = f"This task cannot be planned, so nothing was done. {cause}"
     return {"steps": [], "planned_by": planner, "message": message}
-
-
-@contextmanager
-def _reaching_the_model() -> Iterator[None]:
-    try:
-        yield
-    except LadderError as error:
-        raise Refusal(503, f"The planner's model failed. {error}") from error

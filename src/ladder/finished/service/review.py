@@ -6,9 +6,11 @@ from dataclasses import dataclass, field
 from ladder.errors import BadReply, ToolFailure
 from ladder.finished.search.evidence import NUMBER, facts
 from ladder.finished.service.calculator import read_expression
+from ladder.finished.service.memory import Json
 from ladder.finished.service.mending import CONDITIONAL, is_made_up
 from ladder.finished.service.refusal import NotUnderstood
 from ladder.finished.service.steps import CHANGES, REFERENCE, Step
+from ladder.finished.service.targets import check_keys, check_todos
 from ladder.text import as_text
 
 CLAUSE_END = re.compile(r"[,;.?!](?:\s|$)|\n|\s(?:and|then|but|&)\s", re.IGNORECASE)
@@ -33,7 +35,9 @@ THE_LIST = re.compile(r"\b(?:list|to-?dos?)\b", re.IGNORECASE)
 @dataclass
 class Review:
     task: str
-    known: str
+    known: str  # What the model is shown of the next two.
+    todos: list[Json]
+    keys: list[str]
     doubted: set[str] = field(default_factory=set)
 
     def check(self, steps: list[Step], parts: list[str]) -> None:
@@ -45,7 +49,10 @@ class Review:
             self._check_is_no_pretence(step, part)
             self._check_numbers(step)
             self._check_sky(step, steps[:at])
-            self._check_todo_is_named(step)
+        check_todos(self.task, steps, parts, self.todos)
+        check_keys(self.task, steps, self.keys)
+        for step in steps:
+            self._check_tick(step)
         self._check_conditions(steps)
         self._check_whole(steps, parts)
 
@@ -85,7 +92,8 @@ class Review:
             cause = "If a step needs the weather, get that first, and use {step1}."
             self._doubt(cause, always=names_a_reading)
 
-    def _check_todo_is_named(self, step: Step) -> None:
+    def _check_tick(self, step: Step) -> None:
+        """Marking a todo done loses nothing, so a looser test will do than that of targets.py."""
         number = step["arguments"].get("id")
         todo = isinstance(number, int) and re.search(rf"^{number}\. .*", self.known, re.MULTILINE)
         if todo and not (facts(todo[0]) & facts(self.task) or BY_PLACE.search(self.task)):

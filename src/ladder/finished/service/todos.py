@@ -20,13 +20,13 @@ class Todos:
         return self._select("ORDER BY id")
 
     def todo_update(self, id: int, text: str | None = None, done: bool | None = None) -> Any:
-        self._find(id)
+        old = self._find(id)["text"]
         self._db.execute(
             "UPDATE todos SET text = coalesce(?, text), done = coalesce(?, done) "
             "WHERE agent = ? AND id = ?",
             (text, done, self._agent, id),
         )
-        return self._find(id)
+        return self._find(id) | ({} if text in (None, old) else {"was": old})
 
     def todo_delete(self, id: int) -> dict[str, Any]:
         """The row stays, emptied, so that its number is never given to another todo."""

@@ -1,8 +1,10 @@
 """The HTTP face of a part: `/health` and `/mcp`, and for the agent its four routes."""
 
-from collections.abc import Sequence
+from collections.abc import AsyncIterator, Sequence
+from contextlib import asynccontextmanager
 from typing import Any, Literal
 
+from anyio.to_thread import current_default_thread_limiter
 from fastapi import FastAPI, Request
 from fastapi.exceptions import RequestValidationError
 from fastapi.responses import JSONResponse
@@ -12,6 +14,7 @@ from pydantic import BaseModel
 from ladder.finished.service.access import Access
 from ladder.finished.service.agent import Agent, Name, StepNumber, Steps, Text
 from ladder.finished.service.database import Database
+from ladder.finished.service.queues import THREADS
 from ladder.finished.service.refusal import Refusal
 from ladder.finished.service.remote import Remote, mcp_server
 from ladder.text import printable
@@ -85,7 +88,14 @@ def make_app(part: object, needs: Sequence[Remote | Database], host: str, token:
     mcp = server.streamable_http_app(
         stateless_http=True, json_response=True, transport_security=by_access
     )
-    app = FastAPI(title=f"Agent Ladder: {name}", lifespan=lambda _: server.session_manager.run())
+
+    @asynccontextmanager
+    async def lifespan(_: FastAPI) -> AsyncIterator[None]:
+        current_default_thread_limiter().total_tokens = THREADS  # Routes and MCP tools share them.
+        async with server.session_manager.run():
+            yield
+
+    app = FastAPI(title=f"Agent Ladder: {name}", lifespan=lifespan)
     app.router.routes.extend(mcp.routes)
 
     @app.get("/health")
@@ -96,7 +106,8 @@ def make_app(part: object, needs: Sequence[Remote | Database], host: str, token:
 
     @app.exception_handler(Refusal)
     async def refused(_: Request, refusal: Refusal) -> JSONResponse:
-        return JSONResponse({"detail": str(refusal)}, refusal.status)
+        retry = {"Retry-After": "5"} if refusal.status == 429 else None
+        return JSONResponse({"detail": str(refusal)}, refusal.status, retry)
 
     @app.exception_handler(RequestValidationError)
     async def invalid(_: Request, error: RequestValidationError) -> JSONResponse:
