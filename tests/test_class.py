@@ -189,6 +189,26 @@ def test_a_learners_text_stays_text(table):
     assert failure["commonest reason"].startswith("'=HYPERLINK(\"x\");'@SUM(1) learner_z")
 
 
+@pytest.mark.parametrize("name", ["out.csv", "out_failures.csv"])
+@pytest.mark.parametrize(
+    "change",
+    [
+        lambda data: data.replace(b"\r\n", b",grade\r\n"),
+        lambda data: data + b"late,1\r\n",
+        lambda data: data.replace(b",1", b",9", 1),
+        lambda data: data.replace(b"\r\n", b"\n"),
+    ],
+    ids=["column", "row", "cell", "saved again"],
+)
+def test_a_report_that_someone_changed_is_never_replaced(table, name, change):
+    table({"a.json": RELEASE}, "--csv", "out.csv")
+    Path(name).write_bytes(change(Path(name).read_bytes()))
+    before = {path: path.read_bytes() for path in Path().glob("*.csv")}
+    with pytest.raises(UsageError, match=f"{name} was left as it is"):
+        table({"b.json": TODAY}, "--csv", "out.csv")
+    assert {path: path.read_bytes() for path in Path().glob("*.csv")} == before
+
+
 def test_the_csv_replaces_only_an_earlier_report(table, standing):
     files = {"a.json": RELEASE, "b.csv": "mine", "c_failures.csv": "mine"}
     for name in ("a.json", "b.csv", "c.csv"):

@@ -134,6 +134,23 @@ def test_resume_save_open_and_compare(model, tmp_path):
     assert ladder(*run, "--out", "t.jsonl").returncode == 2  # Not a result, so not overwritten.
 
 
+def test_only_its_own_unchanged_files_are_replaced_and_no_reply_is_wasted(model, tmp_path):
+    (tmp_path / "t.jsonl").write_text('{"question": "truck 12", "answer": "Taipei"}')
+    run = ("eval", "--tasks", "t.jsonl", "--lesson", "06c")
+    for reply in (call("read_shipment_status", truck_id="truck_12"), call("none")):
+        model.says(reply)
+        assert ladder(*run, "--out", "a.json", "--heatmap", "a.svg").returncode == 0
+    assert ">0/1<" in (tmp_path / "a.svg").read_text()
+    assert ladder("eval", "--open", "a.json", "--heatmap", "a.json").returncode == 2
+
+    noted = json.loads((tmp_path / "a.json").read_bytes()) | {"note": "mine"}
+    (tmp_path / "a.json").write_text(json.dumps(noted))
+    model.says("unused")
+    for flags in (("--out", "a.json"), ("--heatmap", "t.jsonl")):
+        assert "was left as it is" in ladder(*run, *flags).stderr
+    assert model.requests == [] and json.loads((tmp_path / "a.json").read_bytes()) == noted
+
+
 def test_the_first_releases_results_open_and_compare_with_todays():
     old, new = ROOT / "tests/data/eval-format-1.json", ROOT / f"results/{LESSON_MODEL}.json"
     stored = json.loads(old.read_bytes())

@@ -11,7 +11,7 @@ from ladder.course.evaluation.heatmap import heatmap
 from ladder.course.options import Parser
 from ladder.course.publishing import jupyter, quotes
 from ladder.display.terminal import say
-from ladder.errors import UsageError
+from ladder.errors import LadderError, UsageError
 from ladder.paths import COURSE, PACKAGED_COURSE
 from ladder.text import read_text, write_text
 
@@ -50,15 +50,23 @@ def main(argv: list[str]) -> int:
         *(target for lesson in chosen for target in lesson_targets(lesson)),
         *shared_targets(),
     ]
-    drifted = 0
+    outcomes = []
     with ThreadPoolExecutor(2) as pool:
         for (path, _), text in zip(targets, pool.map(lambda t: t[1](), targets), strict=True):
             if not is_current(path, text):
-                drifted += 1
-                if not flags.check:
-                    write_text(path, text)
-                say(
-                    f"{'drifted' if flags.check else 'wrote'} {path.relative_to(COURSE).as_posix()}"
-                )
-    say(f"{len(targets) - drifted} of {len(targets)} files were up to date.")
-    return int(flags.check and drifted > 0)
+                outcomes.append("drifted" if flags.check else _write(path, text))
+                say(f"{outcomes[-1]} {path.relative_to(COURSE).as_posix()}")
+    say(f"{len(targets) - len(outcomes)} of {len(targets)} files were up to date.")
+    if "kept" in outcomes:
+        raise LadderError(
+            "A notebook that was kept has been changed since it was built, or comes from an "
+            "earlier version. Rename it or delete it, and build again."
+        )
+    return int("drifted" in outcomes)
+
+
+def _write(path: Path, text: str) -> str:
+    if path.suffix == ".ipynb" and path.exists() and not jupyter.is_as_built(read_text(path)):
+        return "kept"
+    write_text(path, text)
+    return "wrote"

@@ -12,14 +12,15 @@ from ladder.course.evaluation.probes import Probe, read_probes, read_tasks
 from ladder.course.evaluation.results import Results
 from ladder.course.evaluation.trials import evaluate
 from ladder.course.options import Parser, add_model_flags
+from ladder.course.outputs import require_replaceable, write_output
 from ladder.display.progress import progress_bar
 from ladder.display.terminal import print_json, say, warn
 from ladder.errors import LadderError, UsageError
 from ladder.model.access import GO_LIVE, open_model
 from ladder.model.recordings import LESSON_MODEL, Recording, folder_name
-from ladder.text import write_text
 
 OUTPUT = Path("ladder_output")
+RESULT, HEAT_MAP = "result of `ladder eval`", "heat map"
 
 
 def main(argv: list[str]) -> int:
@@ -28,7 +29,7 @@ def main(argv: list[str]) -> int:
         return _compare(flags)
     results = Results.read(flags.open) if flags.open else _run(flags)
     if flags.heatmap:
-        write_text(flags.heatmap, heatmap(results))
+        write_output(flags.heatmap, HEAT_MAP, heatmap(results))
     if flags.json:
         print_json(results.report())
     elif flags.failed or flags.probe:
@@ -41,8 +42,9 @@ def main(argv: list[str]) -> int:
 
 def _run(flags: argparse.Namespace) -> Results:
     probes = _choose(flags)
-    if flags.out and flags.out.exists():
-        Results.read(flags.out)  # Only an earlier result may be replaced.
+    for path, kind in ((flags.out, RESULT), (flags.heatmap, HEAT_MAP)):
+        if path:
+            require_replaceable(path, kind)
     model = open_model("eval", "", flags.access, flags.model, preferred=LESSON_MODEL)
     (warn if flags.json else say)(model.banner)
     # Replies are journalled by request. So a second start costs nothing up to where the first one
@@ -71,7 +73,7 @@ def _run(flags: argparse.Namespace) -> Results:
         model.recording.drop_unused()
         model.recording.save()
     if out := flags.out or (model.provider and _unused_name(model.name)):
-        write_text(out, json.dumps(results.report(), indent=1, ensure_ascii=False) + "\n")
+        write_output(out, RESULT, json.dumps(results.report(), indent=1, ensure_ascii=False) + "\n")
         warn(f"Saved. To read the failures: ladder eval --open {out} --failed")
     if model.recording.path == journal:
         _forget_used(model.recording)

@@ -14,7 +14,7 @@ import psutil
 from ladder.engine import control
 from ladder.engine.sources import Source, choose_template, make_gguf
 from ladder.engine.store import LocalModel, Progress, home, unfinished
-from ladder.errors import LadderError
+from ladder.errors import LadderError, UsageError
 from ladder.text import size_text
 
 CONTEXT_MEMORY = 1_500_000_000  # Beside the weights: the context, saved prompts and the program.
@@ -62,6 +62,7 @@ class Draft:
         return Needs(download, download + written, free, source.size + CONTEXT_MEMORY, memory)
 
     def build(self, source: Source, origin: str, progress: Progress) -> LocalModel:
+        _require_replaceable(home() / self.folder.name)
         made = make_gguf(source, self.folder, progress)
         progress("checking the file", 0, 0)
         model = LocalModel(self.folder, origin, choose_template(made))
@@ -92,8 +93,9 @@ def drafting(origin: str, name: str) -> Iterator[Draft]:
 
 
 def adopt(draft: LocalModel) -> None:
-    """Move a finished model to where lessons find it, in place of any of the same name."""
+    """Move a finished model to where lessons find it, in place of one that set-up put there."""
     model = replace(draft, folder=home() / draft.name)
+    _require_replaceable(model.folder)
     model.folder.mkdir(exist_ok=True)
     with control.lock(model.folder):
         control.stop(model.folder)
@@ -101,3 +103,18 @@ def adopt(draft: LocalModel) -> None:
             os.fsync(file.fileno())
         os.replace(draft.gguf, model.gguf)
         model.save()
+
+
+def _require_replaceable(folder: Path) -> None:
+    """LADDER_MODELS may name a place where the user keeps models of their own."""
+    with suppress(LadderError, OSError):
+        if not os.path.lexists(folder) or not any(folder.iterdir()):
+            return
+        weights = LocalModel.read(folder).gguf
+        saved = (folder / "model.json").stat().st_mtime  # Set-up writes this after the weights.
+        if not weights.exists() or weights.stat().st_mtime <= saved:
+            return
+    raise UsageError(
+        f"{folder} was left as it is: `ladder setup` did not make it, or its model has been "
+        "changed since. Choose another --name, or move or delete the folder."
+    )

@@ -2,15 +2,16 @@
 
 import csv
 import io
-import os
 import re
 from pathlib import Path
 
 from ladder.course.classroom.report import one_line
 from ladder.course.classroom.standing import Standing
+from ladder.course.outputs import require_replaceable, write_output
 from ladder.errors import UsageError
-from ladder.text import shorten, write_text
+from ladder.text import shorten
 
+KIND = "--csv report"
 BOM = "\ufeff"  # Without it, Excel does not read a file as UTF-8.
 LEARNERS = ["learner", "passed", "total", "next"]
 FAILURES = ["exercise", "check", "failing", "started", "commonest reason", "learners"]
@@ -28,24 +29,12 @@ def write_sheets(standing: Standing, path: Path) -> list[Path]:
     if path.suffix.lower() != ".csv":
         raise UsageError(f"--csv needs a name that ends in .csv, not {path}.")
     second = path.with_name(f"{path.stem}_failures{path.suffix}")
-    _require_free(path, LEARNERS)
-    _require_free(second, FAILURES)
-    for file, rows in {path: _learners(standing), second: _failures(standing)}.items():
-        try:
-            write_text(file, _as_csv(rows))
-        except OSError as error:
-            raise UsageError(
-                f"Cannot write {file}: {error.strerror}. Close it if it is open, or choose "
-                "another --csv file."
-            ) from error
-    return [path, second]
-
-
-def _require_free(path: Path, header: list[str]) -> None:
-    """Only an earlier report may be replaced."""
-    opening = _as_csv([[*header]]).rstrip().encode()
-    if os.path.lexists(path) and not (path.is_file() and path.read_bytes().startswith(opening)):
-        raise UsageError(f"{path} exists, and is no report of a class. Choose another --csv file.")
+    sheets = {path: _as_csv(_learners(standing)), second: _as_csv(_failures(standing))}
+    for file, text in sheets.items():  # Both are written, or neither.
+        require_replaceable(file, KIND, text)
+    for file, text in sheets.items():
+        write_output(file, KIND, text)
+    return list(sheets)
 
 
 def _learners(standing: Standing) -> list[Row]:

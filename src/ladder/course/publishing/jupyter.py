@@ -4,10 +4,12 @@ A line `# from the script: NAME ...` or `# from FILE.py: NAME ...` in a source c
 definitions. `# with the change` stands for those that the lesson's entry in changes.toml alters.
 """
 
+import hashlib
 import json
 import re
 import sys
 import tempfile
+import unicodedata
 from pathlib import Path
 from typing import Any
 
@@ -46,6 +48,7 @@ lesson.connect()
 ```
 
 """
+SEAL = re.compile(r'(?<="ladder_sha256": ")\w*')  # In the metadata: a digest of all the rest.
 KERNEL = {"name": "python3", "display_name": "Python 3", "language": "python"}
 
 
@@ -90,7 +93,18 @@ def execute(lesson: Lesson) -> str:
     notebook.metadata["language_info"] = {"name": "python"}
     for cell in notebook.cells:
         cell.source = cell.source.splitlines(keepends=True)
-    return json.dumps(notebook, indent=1, sort_keys=True, ensure_ascii=False) + "\n"
+    notebook.metadata["ladder_sha256"] = ""
+    return _sealed(json.dumps(notebook, indent=1, sort_keys=True, ensure_ascii=False) + "\n")
+
+
+def is_as_built(notebook_json: str) -> bool:
+    """False once someone has edited the notebook, or has run and saved it."""
+    return bool(SEAL.search(notebook_json)) and notebook_json == _sealed(notebook_json)
+
+
+def _sealed(notebook_json: str) -> str:
+    content = unicodedata.normalize("NFC", without_chance(SEAL.sub("", notebook_json)))
+    return SEAL.sub(hashlib.sha256(content.encode()).hexdigest(), notebook_json)
 
 
 def run_cells(notebook: Any, allow_errors: bool = False) -> None:

@@ -1,6 +1,5 @@
 """Lay out the pages, let Sphinx make HTML of them, and add the players and the search index."""
 
-import shutil
 import subprocess
 import sys
 import tempfile
@@ -8,6 +7,7 @@ from pathlib import Path
 
 from bs4 import BeautifulSoup
 
+from ladder.course.outputs import copy_outputs
 from ladder.course.publishing.site import pages, players, search
 from ladder.display import player
 from ladder.errors import LadderError, UsageError
@@ -25,7 +25,7 @@ def build_site(out: Path) -> str:
         pages.lay_out(source)
         warnings = [_sphinx(source, built), *_finish(built)]
         (built / MARK).touch()
-        shutil.copytree(built, out, dirs_exist_ok=True)
+        copy_outputs(built, out, "file of the site")
     return "\n".join(warnings).strip()
 
 
