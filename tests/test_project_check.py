@@ -369,7 +369,7 @@ def test_an_agent_with_no_limit(project, starter_tools):
     [
         ("", "", "passed", "Tool calls: 4"),
         ("range(4)", "range(10**9)", "failed", "still going"),
-        ("pass  # next", "if result.is_error: break", "not_tried", "first tool error"),
+        ("pass  # next", "if step == 2: raise RuntimeError('limit')", "passed", "Tool calls: 3"),
         ("pass  # next", "result.isError", "failed", "crashed after its first tool call"),
         ("result = ", "break; result = ", "not_tried", "without running any"),
         ("pass  # first", "return", "failed", "no request came"),
@@ -381,11 +381,52 @@ def test_an_agent_of_another_shape(project, starter_tools, old, new, status, wor
     assert check.status == status and words in check.seen + str(causes(check))
 
 
-def test_a_guard_against_repeats_is_no_step_limit(project, starter_tools):
-    repeats = "if call in messages: break\n            messages.append(call)"
-    agent = TEXT_AGENT.replace("range(4)", "range(10**9)").replace("pass  # next", repeats)
-    (project / "agent.py").write_text(agent)
-    assert step_limit(project, starter_tools).status == "failed"
+@pytest.mark.parametrize(
+    ("stop", "words"),
+    [
+        ("if call in seen: break\nseen.append(call)", "still going"),
+        ("if result.content in seen: break\nseen.append(result.content)", "still going"),
+        ("seen += [1] * result.is_error\nif len(seen) == 3: break", "still going"),
+        ("if not result.is_error and step > 2: break", "unknown tool"),
+        ("seen.append(call['name'])\nif seen.count(call['name']) == 3: break", "unknown tool"),
+        (
+            "seen += [1] * ('item' not in str(result.content))\nif len(seen) == 3: break",
+            "tool error",
+        ),
+        ("[0, 1, 2][step]", "crashed after 4 tool calls"),
+        # A clock that runs fast only in the check's last run, as a real one does on a slow model.
+        ("if step == (2 if len(open('runs').read()) > 5 else 4): break", "no count of steps"),
+    ],
+)
+def test_another_reason_to_stop_is_no_step_limit(project, starter_tools, stop, words):
+    agent = TEXT_AGENT.replace("range(4)", "range(10**9)")
+    agent = agent.replace("pass  # first", "seen = []; print(file=open('runs', 'a'), flush=True)")
+    (project / "agent.py").write_text(
+        agent.replace("pass  # next", stop.replace("\n", "\n" + " " * 12))
+    )
+    check = step_limit(project, starter_tools)
+    assert check.status == "failed" and words in causes(check)[None]
+
+
+@pytest.mark.parametrize(
+    ("counted", "words"),
+    [
+        ("m.get('tool_calls')", "words and no call"),
+        ("'not JSON' not in m.get('content', 'not JSON') and not m.get('tool_calls')", "cut off"),
+    ],
+)
+def test_a_limit_must_count_every_step(project, starter_tools, counted, words):
+    edit(project / "agent.py", LOOP, f"while sum(bool({counted}) for m in messages) < 6:")
+    edit(project / "agent.py", "return conclude(messages)", "continue")
+    check = step_limit(project, starter_tools)
+    assert check.status == "failed" and words in causes(check)[None]
+
+
+def test_a_stop_among_repeated_calls_is_not_taken_for_a_limit(project):
+    add_tools(project, "@mcp.tool(annotations=READS)\ndef count() -> int: return 1")
+    with scratch_copy(project) as copy:
+        check = check_step_limit(copy, check_server(copy)[1][-1:], ["count"], SECONDS)
+    assert check.status == "not_tried" and "repeat a call" in causes(check)[None]
 
 
 def test_an_agent_that_waits_for_ever(project, starter_tools):
@@ -409,8 +450,10 @@ def test_an_agent_cannot_reach_a_provider_that_it_names_itself(project, starter_
     assert f"tried {model.url.removeprefix('http://')} instead" in cause and model.requests == []
 
 
-def test_with_no_read_only_tool_the_agent_is_not_run(project, starter_tools):
+def test_with_no_read_only_tool_an_agent_can_fail_but_not_pass(project, starter_tools):
     assert step_limit(project, starter_tools[1:]).status == "not_tried"
+    edit(project / "agent.py", LOOP, "while True:")
+    assert step_limit(project, starter_tools[1:]).status == "failed"
 
 
 CALL = object_schema(tool={"enum": ["find"]}, arguments=object_schema(n={"type": "integer"}))

@@ -2,10 +2,11 @@
 
 import json
 import threading
+import time
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
-from typing import Any
+from typing import Any, Literal
 
 from ladder.course.project.values import form_of, made_up
 from ladder.finished.calls.schemas import alternatives
@@ -14,6 +15,8 @@ from ladder.model.streams import as_chunk
 from ladder.text import as_text
 
 Json = dict[str, Any]
+Manner = Literal["plain", "slow", "cut off", "words"]
+SLOW_SECONDS = 0.05
 NAME_KEYS = ("tool", "tool_name", "name", "action", "function")
 ARGUMENT_KEYS = ("arguments", "args", "parameters", "action_input", "input")
 
@@ -21,9 +24,9 @@ ARGUMENT_KEYS = ("arguments", "args", "parameters", "action_input", "input")
 class EndlessModel(ThreadingHTTPServer):
     """Asks for `calls` in order, and then again. With none, it refuses every request."""
 
-    def __init__(self, calls: Sequence[Call]) -> None:
+    def __init__(self, calls: Sequence[Call], manner: Manner = "plain") -> None:
         super().__init__(("127.0.0.1", 0), _Handler)
-        self.calls = calls
+        self.calls, self.manner = calls, manner
         self.requests = 0
 
     @property
@@ -36,7 +39,9 @@ class EndlessModel(ThreadingHTTPServer):
         if not (self.calls and "messages" in request):
             return None
         call = self.calls[(self.requests - 1) % len(self.calls)]
-        message = {"role": "assistant"} | _worded(call, request, f"call_{self.requests}")
+        message = {"role": "assistant"} | self._in_manner(
+            _worded(call, request, f"call_{self.requests}")
+        )
         finish = "tool_calls" if "tool_calls" in message else "stop"
         return {
             "id": f"scripted-{self.requests}",
@@ -47,13 +52,25 @@ class EndlessModel(ThreadingHTTPServer):
             "usage": {"prompt_tokens": 1, "completion_tokens": 1, "total_tokens": 2},
         }
 
+    def _in_manner(self, message: Json) -> Json:
+        match self.manner:
+            case "slow":
+                time.sleep(SLOW_SECONDS)
+            case "words":
+                return {"content": f"Let me think about point {self.requests}."}
+            case "cut off" if "tool_calls" in message:
+                message["tool_calls"][0]["function"]["arguments"] = f'{{"n": {self.requests}'
+            case "cut off":
+                return {"content": message["content"][:-2]}
+        return message
+
     def handle_error(self, *_: object) -> None:
         """A program that was stopped has hung up."""
 
 
 @contextmanager
-def endless_model(calls: Sequence[Call] = ()) -> Iterator[EndlessModel]:
-    with EndlessModel(calls) as model:
+def endless_model(calls: Sequence[Call] = (), manner: Manner = "plain") -> Iterator[EndlessModel]:
+    with EndlessModel(calls, manner) as model:
         threading.Thread(target=model.serve_forever, args=[0.02], daemon=True).start()
         try:
             yield model

@@ -2,7 +2,8 @@
 
 It refuses every connection but to a port that the check or the project itself has opened, and
 every MCP call to a tool that is not allowed. It guards against accidents, and is no sandbox.
-Beside it lie `ports/` (a file for each open port), `tools.json` (if calls are guarded) and the log.
+Beside it lie `ports/` (a file for each open port), the log and, if calls are guarded,
+`tools.json`: the allowed tools, and the scripted calls whose results the guard gives itself.
 """
 
 import json
@@ -50,7 +51,7 @@ def guard_connections() -> None:
     sys.addaudithook(watch)
 
 
-def guard_tools(allowed: list[str]) -> None:
+def guard_tools(allowed: list[str], scripted: list[dict[str, Any]]) -> None:
     """Each of the SDK's clients calls a tool through this one method."""
     from mcp import ClientSession, types
 
@@ -62,6 +63,10 @@ def guard_tools(allowed: list[str]) -> None:
             content = [{"type": "text", "text": f"The project check did not allow {name}."}]
             return types.CallToolResult.model_validate({"content": content, "isError": True})
         log(called=name)
+        arguments = (others[0] if others else named.get("arguments")) or {}
+        for call in scripted:
+            if (call["tool"], call["arguments"]) == (name, arguments):
+                return types.CallToolResult.model_validate(call["result"])
         result = await call_tool(self, name, *others, **named)
         if result.model_dump(by_alias=True).get("isError"):
             log(tool_error=name)
@@ -73,5 +78,5 @@ def guard_tools(allowed: list[str]) -> None:
 if __name__ == "sitecustomize":
     guard_connections()
     if (HERE / "tools.json").exists():
-        guard_tools(json.loads((HERE / "tools.json").read_bytes()))
+        guard_tools(**json.loads((HERE / "tools.json").read_bytes()))
     log(guarded=True)

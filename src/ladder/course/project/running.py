@@ -6,7 +6,7 @@ import shutil
 import subprocess
 import tempfile
 import time
-from collections.abc import Callable, Collection
+from collections.abc import Callable, Collection, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
@@ -50,15 +50,20 @@ def run_guarded(
     seconds: float,
     tools: Collection[str] | None = None,
     enough: Callable[[], bool] = lambda: False,
+    scripted: Sequence[dict[str, Any]] = (),
 ) -> Ran:
-    """Run Python. It can reach only the OPENAI_BASE_URL in `settings`, and call only `tools`."""
+    """Run Python. It can reach only the OPENAI_BASE_URL in `settings`, and call only `tools`.
+
+    Each of `scripted` has a `tool`, its `arguments`, and the `result` that stands in for its own.
+    """
     with tempfile.TemporaryDirectory(dir=copy.folder.parent, ignore_cleanup_errors=True) as name:
         guard = Path(name)
         shutil.copyfile(Path(__file__).with_name("guard.py"), guard / "sitecustomize.py")
         (guard / "ports").mkdir()
         (guard / "ports" / str(urlsplit(settings["OPENAI_BASE_URL"]).port)).touch()
         if tools is not None:
-            (guard / "tools.json").write_text(json.dumps(list(tools)))
+            rules = {"allowed": list(tools), "scripted": list(scripted)}
+            (guard / "tools.json").write_text(json.dumps(rules))
         environment = _environment(guard) | settings
         trial = _run(copy, ["-c", ""], environment, guard, max(seconds, 60), lambda: False)
         if not trial.logged("guarded"):

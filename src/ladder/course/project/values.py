@@ -2,6 +2,7 @@
 
 import math
 import re
+from contextlib import suppress
 from typing import Any
 
 from ladder.finished.calls.schemas import alternatives
@@ -60,12 +61,22 @@ def _number(form: Schema, turn: int) -> Any:
 
 def _text(form: Schema, turn: int) -> str:
     if form.get("format") in FORMATS:
-        return FORMATS[form["format"]]
+        return _counted_down(FORMATS[form["format"]], turn)
     if "pattern" in form:
         atoms = ATOM.findall(OTHER_CHOICES.sub("", form["pattern"]).replace("(?:", "("))
-        return "".join(_character(atom) * int(count or 1) for atom, count in atoms)
+        text = "".join(_character(atom) * int(count or 1) for atom, count in atoms)
+        with suppress(re.error):
+            if re.search(form["pattern"], varied := _counted_down(text, turn)):
+                return varied
+        return text
     text = f"zz{turn or ''}-no-such-thing"
     return text.ljust(min(form.get("minLength", 0), 1000), "z")[: form.get("maxLength")]
+
+
+def _counted_down(text: str, turn: int) -> str:
+    """The text with its nines lowered, in another way for each turn."""
+    digits = map(int, reversed(str(turn)))
+    return re.sub("9", lambda _: str(9 - next(digits, 0)), text)
 
 
 def _character(atom: str) -> str:
