@@ -8,6 +8,7 @@ python start.py COMMAND [ARGS]  run any `ladder` command, such as `list` or `run
 import hashlib
 import os
 import shutil
+import signal
 import subprocess
 import sys
 import venv
@@ -36,14 +37,25 @@ def install(name: str, *requirements: str) -> None:
     stamp.touch()
 
 
+def hand_over(*arguments: str) -> int:
+    """Run a module in `.venv`. Ctrl-C, other signals and the exit status are then its own."""
+    command = [str(PYTHON), "-m", *arguments]
+    if os.name != "nt":
+        os.execv(PYTHON, command)
+    # Windows cannot replace a process. It sends Ctrl-C to both, so this one lets it pass and waits.
+    signal.signal(signal.SIGINT, lambda *_: None)
+    return subprocess.call(command)
+
+
 def main(arguments: "list[str]") -> int:
     if sys.version_info[:2] < (3, 11):  # noqa: UP036
         sys.exit(f"Agent Ladder needs Python 3.11 or later, and this is {sys.version.split()[0]}.")
     install("course", "-r", "requirements.txt")
     if arguments[:1] == ["test"]:
         install("test", "-e", ".[test]")
-        return subprocess.call([PYTHON, "-m", "pytest", "-n", "auto", *arguments[1:]], cwd=ROOT)
-    return subprocess.call([PYTHON, "-m", "ladder", *(arguments or ["run", "06c"])])
+        os.chdir(ROOT)
+        return hand_over("pytest", "-n", "auto", *arguments[1:])
+    return hand_over("ladder", *(arguments or ["run", "06c"]))
 
 
 if __name__ == "__main__":
