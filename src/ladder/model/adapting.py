@@ -6,6 +6,8 @@ from typing import Any
 
 from ladder.model.failures import Failure
 from ladder.model.settings import DEFAULT_MODEL
+from ladder.model.tool_schemas import Cut, by_name, by_position, name_of, schema_of
+from ladder.text import shorten
 
 # Options that a request can do without, and the words by which a server names each. Where two
 # match the same word, the earlier goes first.
@@ -22,12 +24,15 @@ OPTIONAL = {
     "seed": r"\bseed\b",
     "stop": r"\bstop(?:\b|_seq)",
 }
+ABOUT_A_SCHEMA = re.compile(r"schema|grammar|function\.parameters", re.IGNORECASE)
+WITH_TOOLS = ("tools", "tool_choice", "parallel_tool_calls")
 
 
 @dataclass
 class Adapter:
     rejected: set[str] = field(default_factory=set)
     no_reasoning: bool = False
+    cuts: dict[str, Cut] = field(default_factory=dict)  # By the tool's name.
 
     def apply(self, request: dict[str, Any]) -> dict[str, Any]:
         body = dict(request)
@@ -40,7 +45,12 @@ class Adapter:
             body["max_completion_tokens"] = body["max_tokens"]
         if "strict" in self.rejected and _has(body, "strict"):
             body["tools"] = list(map(_lenient, body["tools"]))
-        return {key: value for key, value in body.items() if key not in self.rejected}
+        unsent = set(self.rejected)
+        if self.cuts and body.get("tools"):
+            cuts = [(self._cut(tool), tool) for tool in body["tools"]]
+            body["tools"] = [cut.apply(tool) for cut, tool in cuts if not cut.left_out]
+            unsent |= set() if body["tools"] else set(WITH_TOOLS)
+        return {key: value for key, value in body.items() if key not in unsent}
 
     def learn(self, failure: Failure, body: dict[str, Any]) -> str | None:
         """Change one thing and say what, or give None. No change is made twice."""
@@ -55,13 +65,46 @@ class Adapter:
         ):
             self.no_reasoning = True
             return 'The server refused tools with reasoning. Trying `reasoning_effort="none"`.'
+        refusal, tools = f"{failure.parameter} {failure.message}", body.get("tools") or []
+        is_about_a_schema = ABOUT_A_SCHEMA.search(refusal) and failure.parameter not in OPTIONAL
+        blamed = by_position(tools, refusal)
+        if is_about_a_schema and not blamed:
+            blamed = by_name(tools, refusal)
+        if blamed:  # Before the options: a tool's argument may be called `temperature`.
+            if any("strict" in tool["function"] for tool in blamed):
+                return self._reject("strict")
+            return self._hold_back(blamed, refusal, may_leave_out=not _forces_a_tool(body))
         found = {name: re.search(OPTIONAL[name], words) for name in OPTIONAL if _has(body, name)}
-        positions = {name: match.start() for name, match in found.items() if match}
-        if not positions:
-            return None
-        option = min(positions, key=positions.__getitem__)  # The first one named is the subject.
+        if positions := {name: match.start() for name, match in found.items() if match}:
+            return self._reject(min(positions, key=positions.__getitem__))  # The first named.
+        if is_about_a_schema:  # It may be any tool's, so none is left out for it.
+            return self._hold_back(tools, refusal, may_leave_out=False)
+        return None
+
+    def _reject(self, option: str) -> str:
         self.rejected.add(option)
         return f"The server rejected `{option}`, so this run goes on without it."
+
+    def _hold_back(
+        self, tools: list[dict[str, Any]], refusal: str, may_leave_out: bool
+    ) -> str | None:
+        cuts = {name_of(tool): self._cut(tool).deeper(schema_of(tool), refusal) for tool in tools}
+        cuts = {name: cut for name, cut in cuts.items() if may_leave_out or not cut.left_out}
+        if not cuts:
+            return None
+        self.cuts |= cuts
+        changes = "; ".join(f"{name} is {cut}" for name, cut in cuts.items())
+        said = shorten(" ".join(refusal.split()), 200)
+        return f"The server refused a tool's schema, so {shorten(changes, 600)}. It said: {said}"
+
+    def _cut(self, tool: dict[str, Any]) -> Cut:
+        return self.cuts.get(name_of(tool), Cut())
+
+
+def _forces_a_tool(body: dict[str, Any]) -> bool:
+    """Then a reply without that tool would be of no use."""
+    choice = body.get("tool_choice")
+    return isinstance(choice, dict) or (choice == "required" and len(body["tools"]) == 1)
 
 
 def _has(body: dict[str, Any], option: str) -> bool:

@@ -2,20 +2,18 @@
 
 import math
 import re
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Collection, Sequence
 from contextlib import suppress
-from fractions import Fraction
 from itertools import chain, repeat
 from typing import Any
 
-import regex
-from jsonschema import Draft202012Validator, ValidationError, validators
-from jsonschema.exceptions import UnknownType, best_match
+from jsonschema import Draft202012Validator
+from jsonschema.exceptions import best_match
 from referencing import Registry
-from referencing.exceptions import Unresolvable
 
 from ladder.errors import BadReply
 from ladder.finished.calls.json_text import parse_value
+from ladder.finished.calls.rules import NOT_UNDERSTOOD, Validator, matches
 from ladder.finished.calls.schemas import alternatives, type_name
 from ladder.finished.calls.tool import Call, Schema, Tool
 from ladder.text import as_text, shorten
@@ -23,30 +21,6 @@ from ladder.text import as_text, shorten
 PREFIXES = ("functions.", "function.", "tools.", "tool.", "default_api.", "default_api:")
 INTEGER = re.compile(r"[-+]?[0-9]{1,4000}")
 DECIMAL = re.compile(r"[-+]?(?:[0-9]++\.[0-9]*+|\.[0-9]++|[0-9]++(?=[eE]))(?:[eE][-+]?[0-9]++)?")
-
-
-def _pattern(_validator: Any, pattern: str, value: Any, _schema: Schema) -> Iterator[Exception]:
-    if isinstance(value, str) and not _matches(pattern, value):
-        yield ValidationError(f"{value!r} does not match {pattern!r}")
-
-
-def _matches(pattern: str, text: str) -> bool:
-    """Patterns are JavaScript's. One that cannot be tried here is left to the server."""
-    try:
-        return bool(regex.search(pattern, text, timeout=1))
-    except (regex.error, TimeoutError, TypeError):
-        return True
-
-
-def _multiple(_validator: Any, step: float, value: Any, _schema: Schema) -> Iterator[Exception]:
-    """By the digits as written: in binary, 19.99 is no multiple of 0.01."""
-    if type(value) in (int, float) and Fraction(str(value)) % Fraction(str(step)):
-        yield ValidationError(f"{value!r} is not a multiple of {step}")
-
-
-Validator = validators.extend(  # type: ignore[no-untyped-call]
-    Draft202012Validator, {"pattern": _pattern, "multipleOf": _multiple}
-)
 
 
 def find_tool(name: str, tools: Sequence[Tool]) -> Tool:
@@ -72,7 +46,7 @@ def check_arguments(arguments: dict[str, Any], schema: Schema) -> dict[str, Any]
     validator = Validator(rules, registry=Registry())
     try:
         error = best_match(validator.iter_errors(converted))
-    except (Unresolvable, UnknownType, TypeError, re.error):
+    except NOT_UNDERSTOOD:
         error = None  # A rule that cannot be understood is left to the server.
     except RecursionError as broken:
         raise BadReply("This tool's schema is broken, so it cannot be called.") from broken
@@ -124,7 +98,7 @@ def _convert(value: Any, schema: Any, root: Schema, path: str) -> Any:
 
 def _is_like(value: Any, form: Schema) -> bool:
     """Of that type and pattern, and in a union of objects, with its tag: `"kind": "name"`."""
-    if isinstance(value, str) and not _matches(form.get("pattern", ""), value):
+    if isinstance(value, str) and matches(form.get("pattern", ""), value) is False:
         return False
     fields = form.get("properties", {}) if isinstance(value, dict) else {}
     tags = {
