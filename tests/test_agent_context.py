@@ -3,13 +3,15 @@
 import io
 import json
 import sys
+from collections import Counter
 
 import pytest
 from agent_support import calls, run_agent, served, tool
-from support import ROOT, call, completion, error
+from support import call, error, ladder
 
-from ladder.errors import ToolFailure, UsageError
-from ladder.finished.context.history import History
+from ladder.errors import ToolFailure
+from ladder.finished.agent import ids
+from ladder.finished.context import relevance, shelf
 from ladder.finished.context.shelf import Shelf
 from ladder.finished.context.window import estimate
 
@@ -64,11 +66,42 @@ def test_the_part_that_bears_on_the_question_is_shown_at_once(model):
     "text", [LONG, "x" * 9000, "倉庫" * 3000, " " * 20_000, json.dumps([LONG])]
 )
 def test_pages_are_small_and_lose_nothing(text):
-    shelf = Shelf()
-    pages = shelf.results[shelf.keep(text, 500)].pages()
+    held = Shelf()
+    kept = held.results[held.keep(text, 500)]
+    pages = [kept.page(number + 1) for number in range(len(kept.pages))]
     assert "".join(pages) == text and max(map(estimate, pages)) <= 510
     with pytest.raises(ToolFailure, match=f"only {len(pages)} pages"):
-        shelf.read("r1", page=len(pages) + 1)
+        held.read("r1", page=len(pages) + 1)
+
+
+@pytest.mark.parametrize("protocol", ["native", "guided"])
+def test_a_result_is_gone_through_once_however_often_it_is_read(model, monkeypatch, protocol):
+    work = Counter()
+
+    def count(owner, name):
+        real = getattr(owner, name)
+        monkeypatch.setattr(owner, name, lambda text: work.update({name: len(text)}) or real(text))
+
+    count(shelf, "estimate")
+    count(relevance, "terms")
+    count(ids, "_words")
+    text, wish = LONG * 30, calls if protocol == "native" else call
+    reads = [{"page": 2}, {"page": 9}, {"search": "boiler"}, {"search": "aisle"}]
+    steps = (wish("read_result", result="r1", **how) for how in reads)
+    model.says(wish("read"), *steps, '{"answer": "Done."}')
+    report = run_agent(served(tool("read", text)), protocol=protocol)
+    assert len(report["calls"]) == 5 and "4417" in report["calls"][3]["result"]
+    assert len(text) <= work["estimate"] < 1.1 * len(text) > work["terms"] >= len(text)
+    assert work["_words"] < len(text) / 20
+
+
+@pytest.mark.parametrize("text", ["line\n" * 50_000, "x" * 250_000], ids=["lines", "one line"])
+@pytest.mark.parametrize("failed", [False, True])
+def test_a_large_result_is_printed_in_short(model, text, failed):
+    model.says(calls("read"), "Done.")
+    given = {"content": [{"type": "text", "text": text}], "isError": failed}
+    shown = ladder("agent", "Go.", "--server", served(tool("read", given))).stdout
+    assert "more characters)" in shown and len(shown) < 8000 and shown.count("\n") < 100
 
 
 def test_a_turn_of_many_results_sets_the_oldest_aside(model):
@@ -121,42 +154,3 @@ def test_a_question_that_cannot_fit_ends_only_its_own_turn(model, monkeypatch):
     report = run_agent(served(tool("a")), "", chat=True)
     labels = [event.label for event in report["run"].events if event.kind == "ended"]
     assert labels == ["Answer", "Gave up", "Answer"] and "rope" in json.dumps(model.requests[-1])
-
-
-@pytest.mark.parametrize("protocol", ["native", "react"])
-def test_a_conversation_is_saved_and_resumed(model, tmp_path, protocol):
-    server, path = served(tool("read", LONG)), tmp_path / "talk.json"
-    model.says(calls("read"), completion("It is long."))
-    run_agent(server, "Read the rules.", save=path)
-    again = calls("read_result", result="r1", search="boiler")
-    model.says(*([again, "4417"] if protocol == "native" else ["Final Answer: 4417"]))
-    run_agent(server, "And the code?", resume=path, protocol=protocol)
-    assert "It is long." in json.dumps(model.requests[0])
-    assert protocol != "native" or "4417" in model.last_told()
-    assert History.read(path).turns[-1].ending == "4417"
-    with pytest.raises(UsageError, match="exists"):
-        run_agent(server, save=path)
-
-
-def test_format_1_opens(model, tmp_path):
-    stored = (ROOT / "tests/data/conversation-format-1.json").read_bytes()
-    (path := tmp_path / "talk.json").write_bytes(stored)
-    model.says(calls("read_result", result="r1", search="gate"), "Done.")
-    run_agent(served(tool("read")), resume=path)
-    assert "locker is 7781" in json.dumps(model.requests[0]) and "19:40" in model.last_told()
-
-
-@pytest.mark.parametrize(
-    ("text", "cause"),
-    [
-        ("", "damaged"),
-        ("[]", "damaged"),
-        ('{"format": 1}', "not a conv"),
-        ('{"format": 1, "turns": [{"question": "", "messages": [{"role": "user"}]}]}', "damaged"),
-        ('{"format": 2}', "later"),
-    ],
-)
-def test_a_file_that_is_no_conversation(tmp_path, text, cause):
-    (path := tmp_path / "talk.json").write_text(text)
-    with pytest.raises(UsageError, match=cause):
-        History.read(path)

@@ -8,9 +8,11 @@ from getpass import getpass
 from typing import Any, TextIO
 
 from ladder.run import Event
-from ladder.text import printable
+from ladder.text import printable, shorten
 
 MARGIN = 14
+FROM_A_TOOL = ("returned", "failed", "progress")
+MOST_LINES, MOST_CHARACTERS = 60, 6000  # Of those. `--json` and `--trace` have the whole.
 STYLES = {
     "proposed": "magenta",
     "checked": "green",
@@ -43,10 +45,16 @@ def print_json(value: Any, file: TextIO | None = None) -> None:
 
 def format_event(event: Event) -> str:
     """Later lines are indented, so that no model's text can pass for one of our labels."""
-    first, *rest = printable(event.text).split("\n")
+    text = _opening(event.text) if event.kind in FROM_A_TOOL else event.text
+    first, *rest = printable(text).split("\n")
     lines = [f"{printable(event.label):<{MARGIN - 1}} {first}"]
     lines += [" " * MARGIN + line for line in rest]
     return "\n".join(line.rstrip() for line in lines)
+
+
+def _opening(text: str) -> str:
+    lines = text[:MOST_CHARACTERS].split("\n")[:MOST_LINES]
+    return shorten(text, len("\n".join(lines)))
 
 
 def print_event(event: Event) -> None:

@@ -45,6 +45,6 @@ class View:
         if self.brief and (seen or event.kind in STAGES):
             return
         if self.brief and event.kind == "returned":
-            event = replace(event, text=shorten(" ".join(event.text.split()), LONGEST_RESULT))
+            event = replace(event, text=" ".join(shorten(event.text, LONGEST_RESULT).split()))
         if self.show:
             self.show(event)

@@ -148,8 +148,10 @@ class GuidedProtocol(TextProtocol):
         self.steering.tried.append(call)
 
     def observe(self, result: Any) -> None:
-        self.steering.succeeded(self._running, as_text(plain(result)), self.usable)
         super().observe(result)
+        if len(text := as_text(plain(result))) > self.window.characters:
+            text = self.turn.messages[-1]["content"]  # Steer by the part that the model sees.
+        self.steering.succeeded(self._running, text, self.usable)
         leads = self.steering.leads(self.within_reach)
         self.turn.messages[-1]["content"] += after_result(leads, shorten(self.turn.question, 400))
 

@@ -1,12 +1,14 @@
 """Keep a large result out of the prompt, and let the model page through it or search it."""
 
 import re
+from functools import cached_property
+from itertools import pairwise
 
 from pydantic import BaseModel
 
 from ladder.errors import ToolFailure
 from ladder.finished.calls.tool import Tool
-from ladder.finished.context.relevance import ranked
+from ladder.finished.context.relevance import ranked_by_terms, term_line
 from ladder.finished.context.window import estimate
 
 # Up to 300 characters, ending at a line's end, else after an object or a word, else anywhere.
@@ -24,25 +26,39 @@ READ_SCHEMA = {
 
 
 class Kept(BaseModel):
+    """Only the fields are saved. The rest is worked out once, when it is first needed."""
+
     text: str
     page_tokens: int  # Fixed for each result, so that its page numbers never shift.
 
-    def pages(self) -> list[str]:
-        pages, used = [""], 0
-        for piece in PIECE.findall(self.text):
-            if used and used + estimate(piece) > self.page_tokens:
-                pages.append("")
+    @cached_property
+    def pieces(self) -> list[str]:
+        return PIECE.findall(self.text)
+
+    @cached_property
+    def term_lines(self) -> list[str]:
+        return list(map(term_line, self.pieces))
+
+    @cached_property
+    def pages(self) -> list[range]:
+        """The positions of each page's pieces."""
+        starts, used = [0], 0
+        for at, size in enumerate(map(estimate, self.pieces)):
+            if used and used + size > self.page_tokens:
+                starts.append(at)
                 used = 0
-            pages[-1] += piece
-            used += estimate(piece) or 1
-        return pages
+            used += size or 1
+        return [range(*ends) for ends in pairwise([*starts, len(self.pieces)])]
+
+    def page(self, number: int) -> str:
+        return "".join(self.pieces[at] for at in self.pages[number - 1])
 
     def matches(self, words: str, skip: int = 0) -> tuple[str, int]:
-        """The best pieces after the first `skip` characters, and how many more did not fit."""
-        pieces = PIECE.findall(self.text, skip)
-        found, shown, used = ranked(words, pieces), set[int](), 0
+        """The best pieces after the first `skip`, and how many more did not fit."""
+        pieces = self.pieces[skip:]
+        found, shown, used = ranked_by_terms(words, self.term_lines[skip:]), set[int](), 0
         for at in found:
-            around = {at - 1, at, at + 1} & set(range(len(pieces))) - shown  # A record may span.
+            around = set(range(len(pieces))[max(at - 1, 0) : at + 2]) - shown  # A record may span.
             used += sum(estimate(pieces[near]) for near in around)
             if shown and used > self.page_tokens:
                 break
@@ -67,14 +83,13 @@ class Shelf(BaseModel):
     def preview(self, name: str, question: str) -> str:
         """The first page, and the later parts that share words with the question."""
         kept = self.results[name]
-        first = kept.pages()[0]
-        matches, _ = kept.matches(question, skip=len(first))
-        return "\n".join(filter(None, [first.rstrip(), matches, self.pointer(name)]))
+        matches, _ = kept.matches(question, skip=len(kept.pages[0]))
+        return "\n".join(filter(None, [kept.page(1).rstrip(), matches, self.pointer(name)]))
 
     def pointer(self, name: str) -> str:
         return (
             f"[This is not the whole result. It is kept as {name}, in "
-            f"{len(self.results[name].pages())} pages. To see more, call {READ} with "
+            f"{len(self.results[name].pages)} pages. To see more, call {READ} with "
             f'"result": "{name}", and either "search": words or "page": a number.]'
         )
 
@@ -89,7 +104,6 @@ class Shelf(BaseModel):
             matches, more = kept.matches(search)
             rest = f"\n[{more} weaker matches are not shown.]" if more else ""
             return matches + rest if matches else f"Nothing in {result} has those words."
-        pages = kept.pages()
-        if page > len(pages):
-            raise ToolFailure(f"{result} has only {len(pages)} pages.")
-        return f"{pages[page - 1]}\n[Page {page} of {len(pages)}.]"
+        if page > len(kept.pages):
+            raise ToolFailure(f"{result} has only {len(kept.pages)} pages.")
+        return f"{kept.page(page)}\n[Page {page} of {len(kept.pages)}.]"
