@@ -1,11 +1,12 @@
 """The smallest useful MCP server: one tool, one resource and one prompt, over stdio."""
 
 from mcp.server import MCPServer
+from mcp.types import ToolAnnotations
 
 mcp = MCPServer("desk", log_level="WARNING")
 
 
-@mcp.tool()
+@mcp.tool(annotations=ToolAnnotations(read_only_hint=True))  # A mark: it changes nothing.
 def count_words(text: str) -> int:
     """Count the words in a text."""
     return len(text.split())

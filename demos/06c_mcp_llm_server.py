@@ -8,6 +8,7 @@ from typing import Annotated
 
 from mcp.server import MCPServer
 from mcp.server.mcpserver.exceptions import ToolError
+from mcp.types import ToolAnnotations
 from pydantic import Field
 
 mcp = MCPServer("logistics", log_level="WARNING")
@@ -28,13 +29,13 @@ def look_up(records: dict[str, str], key: str) -> str:
     return records[key]
 
 
-@mcp.tool()
+@mcp.tool(annotations=ToolAnnotations(read_only_hint=True))
 def read_shipment_status(truck_id: Annotated[str, Field(pattern="^truck_[0-9]+$")]) -> str:
     """Where a truck is, and whether it is on time. The id of truck 5 is "truck_5"."""
     return look_up(SHIPMENTS, truck_id)
 
 
-@mcp.tool()
+@mcp.tool(annotations=ToolAnnotations(read_only_hint=True))
 def read_supplier_status(supplier_id: Annotated[str, Field(pattern="^supplier_[a-z]+$")]) -> str:
     """Whether a supplier is running. The id of supplier K is "supplier_k"."""
     return look_up(SUPPLIERS, supplier_id)

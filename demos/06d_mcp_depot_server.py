@@ -9,13 +9,13 @@ mcp = MCPServer("depot", log_level="WARNING")
 SHIPMENTS = {12: "delayed in Taipei because of flooding", 18: "on schedule in Taipei"}
 
 
-@mcp.tool()
+@mcp.tool(annotations=ToolAnnotations(read_only_hint=True))
 def read_notices() -> str:
     """Today's notices from the depot."""
     return "Gate 2 is closed until noon."
 
 
-@mcp.tool()
+@mcp.tool(annotations=ToolAnnotations(read_only_hint=True))
 def read_shipment_status(truck: int) -> str:
     """Where a truck is, and whether it is on time."""
     if truck not in SHIPMENTS:

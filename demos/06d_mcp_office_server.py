@@ -2,19 +2,20 @@
 
 from mcp.server import MCPServer
 from mcp.server.mcpserver.exceptions import ToolError
+from mcp.types import ToolAnnotations
 
 mcp = MCPServer("office", log_level="WARNING")
 
 SUPPLIERS = {"A": "has an outage that affects brake components", "B": "is running normally"}
 
 
-@mcp.tool()
+@mcp.tool(annotations=ToolAnnotations(read_only_hint=True))
 def read_notices() -> str:
     """Today's notices from the office."""
     return "Invoices must be in by Friday."
 
 
-@mcp.tool()
+@mcp.tool(annotations=ToolAnnotations(read_only_hint=True))
 def read_supplier_status(letter: str) -> str:
     """Whether a supplier is running. The letter of supplier K is "K"."""
     if letter.upper() not in SUPPLIERS:
@@ -22,7 +23,7 @@ def read_supplier_status(letter: str) -> str:
     return f"Supplier {letter.upper()} {SUPPLIERS[letter.upper()]}."
 
 
-@mcp.tool()
+@mcp.tool(annotations=ToolAnnotations(read_only_hint=True))
 def count_words(text: str) -> int:
     """Count the words in a text."""
     return len(text.split())

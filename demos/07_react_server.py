@@ -19,9 +19,11 @@ import exact
 import uvicorn
 from mcp.server import MCPServer
 from mcp.server.mcpserver.exceptions import ToolError
+from mcp.types import ToolAnnotations
 from pydantic import WithJsonSchema
 
 mcp = MCPServer("math", log_level="WARNING")
+READS = ToolAnnotations(read_only_hint=True)
 
 Number = Annotated[int | float, WithJsonSchema({"type": "number"})]  # An integer stays exact.
 
@@ -46,55 +48,55 @@ def count(n: int, most: int) -> int:
     return n
 
 
-@mcp.tool()
+@mcp.tool(annotations=READS)
 def add(a: Number, b: Number) -> Number:
     """Add two numbers."""
     return exactly(operator.add, a, b)
 
 
-@mcp.tool()
+@mcp.tool(annotations=READS)
 def subtract(a: Number, b: Number) -> Number:
     """Subtract b from a."""
     return exactly(operator.sub, a, b)
 
 
-@mcp.tool()
+@mcp.tool(annotations=READS)
 def multiply(a: Number, b: Number) -> Number:
     """Multiply two numbers."""
     return exactly(operator.mul, a, b)
 
 
-@mcp.tool()
+@mcp.tool(annotations=READS)
 def divide(a: Number, b: Number) -> Number:
     """Divide a by b."""
     return exactly(operator.truediv, a, b)
 
 
-@mcp.tool()
+@mcp.tool(annotations=READS)
 def power(a: Number, b: Number) -> Number:
     """Raise a to the power b."""
     return exactly(exact.power, a, b)
 
 
-@mcp.tool()
+@mcp.tool(annotations=READS)
 def sqrt(a: Number) -> Number:
     """The square root of a."""
     return exactly(exact.power, a, 0.5)
 
 
-@mcp.tool()
+@mcp.tool(annotations=READS)
 def factorial(n: int) -> int:
     """The factorial of n."""
     return math.factorial(count(n, most=1400))
 
 
-@mcp.tool()
+@mcp.tool(annotations=READS)
 def double_factorial(n: int) -> int:
     """The double factorial of n: n * (n - 2) * (n - 4) and so on."""
     return math.prod(range(count(n, most=2600), 0, -2))
 
 
-@mcp.tool()
+@mcp.tool(annotations=READS)
 def tetration(a: Number, b: int) -> Number:
     """Tetrate a to b: a tower of powers, made of b copies of a."""
     result: Number = 1

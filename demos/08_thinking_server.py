@@ -8,12 +8,15 @@ from typing import Any
 
 from mcp.server import MCPServer
 from mcp.server.mcpserver.exceptions import ToolError
+from mcp.types import ToolAnnotations
 from pydantic import ValidationError
 from pydantic.alias_generators import to_camel, to_snake
 from thoughts import Step, Thought, draw
 
 mcp = MCPServer("thinking", log_level="WARNING")
 histories: dict[str, list[Thought]] = {}
+READS = ToolAnnotations(read_only_hint=True)
+ADDS = ToolAnnotations(read_only_hint=False, destructive_hint=False)
 
 
 def branches(history: list[Thought]) -> list[str]:
@@ -49,7 +52,7 @@ def think(conversation_id: str, **fields: Any) -> dict[str, Any]:
     }
 
 
-@mcp.tool()
+@mcp.tool(annotations=ADDS)
 def sequential_thinking(
     thought: str,
     thought_number: int,
@@ -67,7 +70,7 @@ def sequential_thinking(
     return think(**locals())  # On a function's first line, `locals()` is its parameters.
 
 
-@mcp.tool()
+@mcp.tool(annotations=ADDS)
 def sequentialthinking(
     thought: str,
     thoughtNumber: int,
@@ -86,7 +89,7 @@ def sequentialthinking(
     return {to_camel(name): value for name, value in summary.items()}
 
 
-@mcp.tool()
+@mcp.tool(annotations=READS)
 def get_history(conversation_id: str = "default") -> list[dict[str, Any]]:
     """The thoughts of one conversation, in order."""
     return [item.model_dump(exclude_none=True) for item in histories.get(conversation_id, [])]

@@ -19,19 +19,21 @@ import expressions
 import slides
 from mcp.server import MCPServer
 from mcp.server.mcpserver.exceptions import ToolError
-from mcp.types import CallToolResult, TextContent
+from mcp.types import CallToolResult, TextContent, ToolAnnotations
 from pydantic import PlainValidator, WithJsonSchema
 
 HERE = Path(__file__).resolve().parent
 mcp = MCPServer("math", log_level="WARNING")
 folders = argparse.Namespace(images=HERE.parent / "demo_files/images", out=Path("ladder_output"))
 FUNCTIONS: dict[str, Callable[..., Any]] = {}  # The tools that an expression may call.
+READS = ToolAnnotations(read_only_hint=True)
+ADDS = ToolAnnotations(read_only_hint=False, destructive_hint=False)  # A new file each time.
 
 FORMS = [{"type": "integer"}, {"type": "number"}, {"type": "string", "pattern": "^~|/"}]
 Number = Annotated[exact.Value, PlainValidator(exact.read), WithJsonSchema({"anyOf": FORMS})]
 
 
-def tool(function: Callable[..., Any]) -> Callable[..., Any]:
+def tool(function: Callable[..., Any], marks: ToolAnnotations = READS) -> Callable[..., Any]:
     """Offer a function over MCP, with its result in both forms, and its errors in words."""
 
     @functools.wraps(function)
@@ -49,8 +51,11 @@ def tool(function: Callable[..., Any]) -> Callable[..., Any]:
             content=[TextContent(text=text)], structured_content={"result": plain}
         )
 
-    mcp.add_tool(served, structured_output=False)
+    mcp.add_tool(served, annotations=marks, structured_output=False)
     return function
+
+
+writing_tool = functools.partial(tool, marks=ADDS)
 
 
 def count(n: exact.Value | int, most: int) -> int:
@@ -222,14 +227,14 @@ def mine(a: Number, b: Number) -> Number:
     return a - 2 * b
 
 
-@tool
+@writing_tool
 def create_thumbnail(filename: str) -> str:
     """Write a small copy of an image, and give its name."""
     data = slides.thumbnail(folders.images, filename)
     return slides.save(data, folders.out, f"{Path(filename).stem}-thumbnail", ".png")
 
 
-@tool
+@writing_tool
 def create_slide(title: str, text: str) -> str:
     """Write a one-slide PowerPoint file, and give its name."""
     return slides.save(slides.slide(title, text), folders.out, "slide", ".pptx")

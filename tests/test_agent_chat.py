@@ -7,10 +7,8 @@ from pathlib import Path
 
 import psutil
 import pytest
-from agent_support import WHOLE, calls, roles, served, terminal, tool
+from agent_support import WHOLE, calls, roles, terminal
 from support import command, ladder, posix_only, wait_for
-
-WIPE = tool("wipe", "gone", annotations={"destructiveHint": True})
 
 
 def stream(*pieces):
@@ -18,15 +16,6 @@ def stream(*pieces):
     chunks = [{"choices": [one]} for one in [*choices, {"delta": {}, "finish_reason": "stop"}]]
     body = "".join(f"data: {json.dumps(chunk)}\n\n" for chunk in chunks)
     return 200, body, {"Content-Type": "text/event-stream"}
-
-
-def test_the_chat_goes_on_after_a_no_and_always_is_remembered(model):
-    model.says(*(calls("wipe", bay=n) for n in range(4)), "Wiped.")
-    typed = "Wipe.\nn\nWipe them.\ny\nalways\nexit\n"
-    done = ladder("agent", "--chat", "--json", "--server", served(WIPE), input=typed)
-    turns = [json.loads(line) for line in done.stdout.splitlines()]
-    assert [(t["status"], len(t["calls"])) for t in turns] == [("declined", 0), ("answered", 3)]
-    assert roles(model.requests[1]) == "suatau" and done.stderr.count("Run it?") == 3
 
 
 def test_commands(model):
@@ -66,16 +55,6 @@ def test_streaming_history_elicitation_and_ctrl_c(model):
         assert screen.process.wait(60) == 0 and screen.text.count("Hello there") == 1
     assert model.requests[0]["stream"] and roles(model.requests[-1]) == "suauatauat"
     assert model.requests[1]["messages"][-1]["content"] == "Hi again"
-
-
-@posix_only
-def test_an_unmarked_tool_is_asked_about_once_at_a_terminal(model):
-    model.says(calls("move", bay=1), calls("move", bay=2), "All moved.")
-    server = served(tool("move", "moved", annotations=None))
-    with terminal("agent", "Go.", "--server", server) as screen:
-        screen.types("y\n", after="Let it run")
-        screen.shows("Answer.*All moved")
-        assert screen.text.count("Let it run") == 1
 
 
 @posix_only

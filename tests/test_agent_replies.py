@@ -218,6 +218,20 @@ def test_an_answer_after_a_misspelt_call_is_sent_back(label):
     [
         ({"type": "string", "pattern": r"^\p{L}[\p{L}\p{N} ]*$"}, "Käse 4", "4"),
         ({"type": "string", "pattern": r"^(?<year>\d{4})$"}, "2026", "26"),
+        ({"type": "string", "pattern": r"^\p{L}+$"}, "Käse", "Käse\n"),
+        ({"type": "string", "pattern": r"^[$\u{1F600}]\$$"}, "😀$", "u$"),
+        ({"patternProperties": {r"^\p{Lu}": {"minimum": 1}}}, {"É": 1, "é": 0}, {"É": 0}),
+        ({"patternProperties": {r"^\p{L}": {}}, "additionalProperties": False}, {"é": 1}, {"1": 1}),
+        (
+            object_schema(a={"$ref": "#/$defs/lost"}, b={"pattern": r"^\p{L}"}),
+            {"a": 1, "b": "é"},
+            {"a": 1, "b": "1"},
+        ),
+        ({"type": "string", "format": "date"}, "2026-02-28", "2026-02-30"),
+        ({"type": "string", "format": "date-time"}, "2026-02-28T09:30:00", "tomorrow"),
+        ({"type": "string", "format": "uri"}, "depot://bays/4", "bay 4"),
+        ({"type": "string", "format": "email"}, "a@b.example", "a"),
+        ({"type": "string", "format": "our-own"}, "a", []),
         ({"type": "string", "pattern": "^[^]("}, "a", []),
         ({"type": "object"}, {"a": None, "b": [None]}, 3),
         ({"type": "object", "properties": {}}, {"a": 1}, 3),
@@ -270,7 +284,7 @@ def test_polling_is_allowed_but_not_the_repeat_of_a_failure_or_an_addition(model
     assert [made["result"] for made in run_agent(server)["calls"]] == [*["running"] * 3, "done"]
     for name in ("bad", "send"):
         model.says(calls(name))
-        report = run_agent(server)
+        report = run_agent(server, allow=["send"])
         assert (report["status"], len(report["calls"])) == ("gave_up", 1)
 
 

@@ -10,7 +10,7 @@ from pathlib import Path
 import pytest
 from agent_support import WHOLE, calls, run_agent, served, tool
 from mcp.types import CallToolResult
-from support import AWKWARD, command, ladder, posix_only, result, serving
+from support import AWKWARD, command, ladder, posix_only, serving
 
 from ladder.errors import LadderError
 from ladder.finished.servers.addresses import HttpServer
@@ -176,21 +176,3 @@ def test_oauth_once_and_then_from_stored_tokens(tmp_path):
 def test_ladder_tools(words, status, shown):
     done = ladder("tools", *words, "--server", command(WHOLE))
     assert done.returncode == status and shown in done.stdout + done.stderr
-
-
-def test_ladder_tools_as_json_and_with_a_destructive_tool():
-    server = ["--server", served(tool("wipe", "gone", annotations={"destructiveHint": True}))]
-    assert json.loads(ladder("tools", *server, "--json").stdout)["tools"][0]["destructive"] is True
-    assert "not approved" in json.loads(ladder("tools", "wipe", *server, "--json").stdout)["error"]
-    assert ladder("tools", "wipe", *server, "--yes").stdout == "gone\n"
-
-
-@pytest.mark.parametrize(
-    ("flags", "made", "told"),
-    [([], 2, 1), (["--strict"], 0, 0), (["--strict", "--allow", "move"], 2, 0)],
-)
-def test_an_unmarked_tool_with_no_terminal(model, flags, made, told):
-    model.says(calls("move", bay=1), calls("move", bay=2), "Done.")
-    server = served(tool("move", "moved", annotations=None))
-    done = ladder("agent", "Go.", "--json", "--server", server, *flags)
-    assert (len(result(done)["calls"]), done.stderr.count("runs unasked")) == (made, told)

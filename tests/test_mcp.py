@@ -199,15 +199,6 @@ def test_the_lesson_keeps_twins_apart_too(model):
     assert ask("06d", server=[command(AWKWARD, n) for n in ("a", "b")])["answer"] == "b\n{}"
 
 
-@pytest.mark.parametrize(
-    ("typed", "flags", "calls"), [("", [], 0), ("n\n", [], 0), ("y\n", [], 1), ("", ["--yes"], 1)]
-)
-def test_a_destructive_tool_needs_approval(model, typed, flags, calls):
-    model.says(call("wipe"), '{"answer": "done"}')
-    report = result(agent("--server", command(AWKWARD, "a"), *flags, input=typed))
-    assert (len(report["calls"]), report["status"]) == (calls, "answered" if calls else "declined")
-
-
 def test_two_clients_share_the_http_server(model):
     def echo(request):  # Doubles the number in the question, then reports what it observed.
         label, _, number = request["messages"][-1]["content"].partition(": ")

@@ -9,7 +9,7 @@ from ladder.cli.agent import limits_for
 from ladder.finished.agent.loop import Limits, solve
 from ladder.finished.agent.protocols import PROTOCOLS
 from ladder.finished.calls.odd_schemas import mended
-from ladder.finished.calls.tool import Call, Tool
+from ladder.finished.calls.tool import Call, NotApproved, Tool
 from ladder.run import Outcome, Run
 
 
@@ -21,18 +21,13 @@ def cases(path: Path, half: str) -> list[dict[str, Any]]:
 def attempt(run: Run, case: dict[str, Any], protocol: str) -> tuple[bool, Outcome]:
     made: list[Call] = []
 
-    def note(call: Call) -> bool:
-        made.append(call)
-        return False  # Which ends the run.
+    def note(tool: Tool, call: Call) -> None:
+        if tool.risk:  # Not one of the agent's own tools.
+            made.append(call)
+            raise NotApproved("Only the first call counts.")
 
     tools = [
-        Tool(
-            _name(t["name"]),
-            t["description"],
-            mended(t["inputSchema"]),
-            destructive=True,
-            unmarked=True,
-        )
+        Tool(_name(t["name"]), t["description"], mended(t["inputSchema"]), unmarked=True)
         for t in case["tools"]
     ]
     talk = PROTOCOLS[protocol](run, tools, limits_for(run, Limits.steps, 0, 0, 0))

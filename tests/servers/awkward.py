@@ -19,12 +19,13 @@ SHIP = {
     "required": ["to"],
 }
 NOTHING = {"type": "object", "properties": {}}
+SAFE = {"annotations": {"readOnlyHint": True}}
 TOOLS = [
-    {"name": "whoami", "inputSchema": NOTHING},
-    {"name": "ship", "inputSchema": SHIP},
+    {"name": "whoami", "inputSchema": NOTHING} | SAFE,
+    {"name": "ship", "inputSchema": SHIP} | SAFE,
     {"name": "wipe", "inputSchema": NOTHING, "annotations": {"destructiveHint": True}},
-    {"name": "crash", "inputSchema": NOTHING},
-    {"name": "hang", "inputSchema": NOTHING},
+    {"name": "crash", "inputSchema": NOTHING} | SAFE,
+    {"name": "hang", "inputSchema": NOTHING} | SAFE,
 ]
 
 

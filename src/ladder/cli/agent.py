@@ -8,6 +8,7 @@ With no server named, it uses lesson 10's math server.
 
 import sys
 from collections.abc import Sequence
+from contextlib import ExitStack
 from pathlib import Path
 from typing import Annotated
 
@@ -52,48 +53,51 @@ def answer(
     stages: Annotated[bool, "in a chat at a terminal, show every stage"] = False,
     save: Annotated[Path | None, "save the conversation to this new file"] = None,
     resume: Annotated[Path | None, "go on with a saved conversation"] = None,
-    yes: Annotated[bool, "run destructive tools without asking"] = False,
+    yes: Annotated[bool, "run tools that may change something, without asking"] = False,
     allow: Annotated[Sequence[str], "the same for one tool; repeatable"] = (),
-    strict: Annotated[bool, "treat unmarked tools as destructive"] = False,
+    strict: Annotated[bool, "does nothing: unmarked tools always need a yes"] = False,
 ) -> Outcome:
     protocol = protocol or usual_protocol(run)
     limits = limits_for(run, max_steps, max_seconds, context_tokens, max_context)
-    approval = Approval(run, yes, strict, set(allow))
-    theirs = bool(server or config)  # Our math server is known to be safe, and never to change.
+    approval = Approval(yes, allow)
+    theirs = bool(server or config)  # Our math server's answers never change.
     servers = named_servers(run, server, config)
 
-    with connected(run, servers, root, longest_call=limits.seconds) as toolbox:
+    with ExitStack() as stack:
+        toolbox = stack.enter_context(connected(run, servers, root, longest_call=limits.seconds))
         library = Library(toolbox.links)
         readers = library.tools()
 
         def tools() -> list[Tool]:
-            served = approval.guard(toolbox.tools()) if theirs else toolbox.tools()
+            served = toolbox.tools()
             taken = {tool.name for tool in served}
             return [*served, *(tool for tool in readers if tool.name not in taken)]
 
         if not tools() and not (chat and library.prompts()):
             raise UsageError("The servers offer no tools. Check --server and --config.")
         run.show("Discovered", ", ".join(tool.name for tool in tools()))
-        for name in sorted(set(allow) - {tool.name for tool in tools()}):
-            run.notice(f"--allow names {name}, but no server has a tool of that name now.")
+        approval.bind(run, tools())
         talk = PROTOCOLS[protocol](run, tools(), limits)
         if isinstance(talk, PlanProtocol) and {tool.name for tool in tools()} >= MATH_TOOLS:
             talk.examples = math_examples()
         if isinstance(talk, Conversation):
             talk.instruct({link.name: link.client().instructions for link in toolbox.links})
         saver = Saver(talk, protocol)
-        if resume:
-            saver.resume(resume)
-        if save:
-            saver.save_to(save)
+        stack.callback(saver.close)
+        saver.open(resume, save)
 
         def respond(asked: str) -> Outcome:
             try:
                 return solve(
-                    talk, asked, approve=approval.approve, current_tools=tools, polling=theirs
+                    talk,
+                    asked,
+                    approve=approval.require,
+                    current_tools=tools,
+                    polling=theirs,
+                    checkpoint=saver.save_step,
                 )
             finally:
-                saver.save()
+                saver.save_turn()
 
         if not chat:
             return respond(question)

@@ -12,12 +12,13 @@ from typing import Any
 
 import anyio
 
+from ladder.cli.talk.approval import Approval
 from ladder.cli.talk.listings import arguments_from, prompt_lines, resource_lines, tool_lines
 from ladder.cli.talk.servers import connected, named_servers
 from ladder.course.command import explain
 from ladder.course.interrupts import listen
 from ladder.course.options import Parser
-from ladder.display.terminal import confirm, format_event, print_json, say, warn
+from ladder.display.terminal import format_event, print_json, say, warn
 from ladder.errors import BadReply, LadderError, ToolFailure, UsageError
 from ladder.finished.calls.arguments import check_arguments, find_tool
 from ladder.finished.calls.tool import Call, Tool
@@ -77,16 +78,15 @@ def _ask(flags: argparse.Namespace, toolbox: Toolbox) -> tuple[str, Any, str]:
         return "tools", list(map(_entry, toolbox.tools())), tool_lines(toolbox.tools(), whole=True)
     tool = find_tool(flags.name, toolbox.tools())
     call = Call(tool.name, check_arguments(arguments, tool.schema))
-    question = f"{call} is destructive. Run it? (--yes skips this question.)"
-    if tool.destructive and not (flags.yes or confirm(question)):
-        raise LadderError(f"{call} was not approved, so it did not run.")
+    Approval(flags.yes, flags.allow).require(tool, call)
     result = tool.execute(Run(), call.arguments)
     return "result", result.value, as_text(result.text)
 
 
 def _entry(tool: Tool) -> dict[str, Any]:
     about = {"name": tool.name, "description": tool.description, "schema": tool.schema}
-    return about | {"destructive": None if tool.unmarked else tool.destructive}
+    destructive = None if tool.unmarked else tool.destructive
+    return about | {"read_only": tool.read_only, "destructive": destructive}
 
 
 def _report(event: Event) -> None:
@@ -108,6 +108,7 @@ def _parser() -> Parser:
     kind("--prompts", action="store_true", help="list prompts, or fill in NAME")
     kind("--logout", action="store_true", help="forget these servers' OAuth tokens")
     add("--login", action="store_true", help="log in through a browser, even with no terminal")
-    add("--yes", action="store_true", help="call a destructive tool without asking")
+    add("--yes", action="store_true", help="call a tool that may change something, unasked")
+    add("--allow", action="append", default=[], metavar="TOOL", help="the same for one tool")
     add("--json", action="store_true", help="print one JSON object")
     return parser

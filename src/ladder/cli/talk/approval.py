@@ -1,51 +1,55 @@
-"""Decide whether a call that may destroy something runs."""
+"""A tool that may change something runs only after a yes: from a person, or from a flag."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 
 from ladder.display.terminal import at_a_terminal, read_line
-from ladder.finished.calls.tool import Call, Tool
+from ladder.finished.calls.tool import Call, NotApproved, Tool
 from ladder.run import Run
+
+RISKS = {
+    "destructive": "is marked as destructive",
+    "writes": "is marked as changing something",
+    "unmarked": "is not marked as read-only, so it may change something",
+}
 
 
 @dataclass
 class Approval:
-    run: Run
-    everything: bool
-    strict: bool
-    allowed: set[str]  # Tools that need no further yes.
-    unmarked: set[str] = field(default_factory=set)
+    """A yes belongs to one server's tool, and never passes to another that takes its name."""
 
-    def guard(self, tools: Sequence[Tool]) -> list[Tool]:
-        """By MCP's rules, a tool is destructive unless it is marked otherwise."""
-        self.unmarked = {tool.name for tool in tools if tool.unmarked}
-        return [replace(tool, destructive=tool.destructive or tool.unmarked) for tool in tools]
+    everything: bool  # --yes
+    names: Sequence[str]  # --allow
+    named: dict[str, str] = field(default_factory=dict)  # Each name, and its first tool's origin.
+    always: set[tuple[str, str]] = field(default_factory=set)  # An origin, and its risk then.
 
-    def approve(self, call: Call) -> bool:
-        if self.everything or call.tool in self.allowed:
-            return True
-        if call.tool in self.unmarked and not self.strict:
-            return self._once_for_the_tool(call)
-        why = "is not marked as safe" if call.tool in self.unmarked else "is destructive"
-        reply = _choice(f"{call} {why}. Run it? (--yes skips this question.) [y/N/always] ")
-        if reply in ("a", "always"):
-            self.allowed.add(call.tool)
-        return reply in ("y", "yes", "a", "always")
+    def bind(self, run: Run, tools: Sequence[Tool]) -> None:
+        """Settle which tool each --allow means."""
+        origins = {tool.name: tool.origin for tool in tools}
+        for name in self.names:
+            if name in origins:
+                self.named[name] = origins[name]
+            elif twins := [other for other in origins if other.endswith(f"__{name}")]:
+                self.named[name] = "neither"
+                run.notice(f"--allow {name} must name its server too, as in {' or '.join(twins)}.")
+            else:
+                run.notice(f"--allow names {name}, but no server has a tool of that name now.")
 
-    def _once_for_the_tool(self, call: Call) -> bool:
-        if not at_a_terminal():
-            self.run.notice(
-                f"{call.tool} is not marked as safe, and runs unasked because there is no "
-                "terminal. --strict forbids that."
+    def require(self, tool: Tool, call: Call) -> None:
+        """Raises NotApproved, unless the call may run."""
+        if tool.name in self.names:  # It may have appeared since the start.
+            self.named.setdefault(tool.name, tool.origin)
+        allowed = tool.origin in self.named.values() or (tool.origin, tool.risk) in self.always
+        if not tool.risk or self.everything or allowed:
+            return
+        why = f"{tool.name} {RISKS[tool.risk]}"
+        if not at_a_terminal():  # Whatever is in a pipe was written before the call was known.
+            raise NotApproved(
+                f"{call} was not approved, so it did not run. {why}, and there is no terminal to "
+                f"ask at. To let it run, add --allow {tool.name}, or --yes for every tool."
             )
-        elif _choice(
-            f"{call}\nThe server does not say whether {call.tool} changes anything. "
-            "Let it run, now and from here on? [y/N] "
-        ) not in ("y", "yes", "a", "always"):
-            return False
-        self.allowed.add(call.tool)
-        return True
-
-
-def _choice(question: str) -> str:
-    return (read_line(question) or "").lower()
+        reply = (read_line(f"{call}\n{why}. Run it? [y/N/always] ") or "").lower()
+        if reply in ("a", "always"):
+            self.always.add((tool.origin, tool.risk))
+        elif reply not in ("y", "yes"):
+            raise NotApproved(f"{call} was not approved, so it did not run.")

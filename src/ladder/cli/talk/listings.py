@@ -14,7 +14,7 @@ def tool_lines(tools: Sequence[Tool], whole: bool = False) -> str:
     width = max((len(tool.name) for tool in tools), default=0)
     lines = []
     for tool in tools:
-        mark = "(unmarked) " if tool.unmarked else "(destructive) " if tool.destructive else ""
+        mark = f"({tool.risk}) " if tool.risk else ""
         about = shorten(" ".join(tool.description.split()).partition(". ")[0], 200)
         lines.append(
             f"{describe([tool])} {mark}" if whole else f"{tool.name:<{width}}  {mark}{about}"

@@ -14,14 +14,14 @@ from ladder.finished.servers.addresses import Server, parse_server, python_serve
 from ladder.finished.servers.config import read_config
 from ladder.finished.servers.link import Host
 from ladder.finished.servers.toolbox import Toolbox, open_toolbox
-from ladder.paths import COURSE
+from ladder.paths import ORIGINAL_COURSE
 from ladder.run import Run
 
 
 def named_servers(run: Run, given: Sequence[str], config: Path | None) -> list[tuple[str, Server]]:
     """A config file's servers come first, and they alone have names."""
-    if not given and not config:
-        return [("", python_server(COURSE / "demos" / "10_math_server.py"))]
+    if not given and not config:  # The installed one: a working folder's code never runs unasked.
+        return [("", python_server(ORIGINAL_COURSE / "demos" / "10_math_server.py"))]
     named = read_config(config, run.notice, _ask_input) if config else {}
     return [*named.items(), *(("", parse_server(text)) for text in given)]
 

@@ -24,6 +24,7 @@ INSTRUCTIONS_SHARE = 1 / 12
 AFTER_SUMMARISING = 2 / 3  # Well short of full, so that the next turns leave the prefix alone.
 SMALLEST_SHELVED = 100  # Tokens. The pointer to a shorter result would save nothing.
 LONGEST_ERROR = 2000
+STOPPED = "Error: The program was stopped before a result came. The call may have run, or not."
 
 
 class Conversation(Protocol):
@@ -107,6 +108,20 @@ class Conversation(Protocol):
         elif self.turn.messages[-1]["role"] != "assistant":  # Some providers insist on turns.
             self.say("assistant", self.closing_words(f"I stopped here. {self.turn.ending}"))
 
+    def as_if_stopped(self) -> History:
+        """A copy of the history in which this turn ends here, fit to be resumed."""
+        words = self.closing_words(f"I stopped here. {self.turn.ending}")
+        closing = [*self.unanswered(STOPPED), {"role": "assistant", "content": words}]
+        turn = self.turn.model_copy()
+        turn.messages = [*turn.messages, *closing]
+        turn.last_shelved = self.history.shelf.count
+        return self.history.model_copy(update={"turns": [*self.history.turns[:-1], turn]})
+
+    def unanswered(self, text: str) -> Messages:
+        """A message with this text, for each call that has no result yet."""
+        is_calling = self.turn.messages[-1]["role"] == "assistant"
+        return [{"role": "user", "content": text}] if is_calling else []
+
     def closing_words(self, text: str) -> str:
         return text
 
@@ -122,7 +137,7 @@ class Conversation(Protocol):
         self.tell(self.result_label + self.fitted(text, self.turn.question))
 
     def fitted(self, text: str, question: str) -> str:
-        if estimate(text) <= self._share(RESULT_SHARE) and len(text) <= self.window.characters / 4:
+        if len(text) <= self.window.characters / 4 and estimate(text) <= self._share(RESULT_SHARE):
             return text
         self.run.notice(
             f"That is {len(text):,} characters. The model sees a part, and can search or page "

@@ -8,7 +8,7 @@ from typing import Any
 
 from ladder.errors import BadReply, GaveUp, ToolFailure
 from ladder.finished.calls.rounded import restored, rounding_notice
-from ladder.finished.calls.tool import Call, Tool, plain
+from ladder.finished.calls.tool import Call, NotApproved, Tool, plain
 from ladder.finished.replies.reading import Answer, Decline, Reading
 from ladder.run import Outcome, Run, answered, declined, gave_up
 from ladder.text import as_text, shorten
@@ -91,25 +91,35 @@ class Protocol(ABC):
         return self.run.client.chat.completions.create(**request)
 
 
+def refuse_changes(tool: Tool, call: Call) -> None:
+    if tool.risk:
+        raise NotApproved(f"{call} was not approved, so it did not run.")
+
+
 def solve(
     protocol: Protocol,
     question: str,
     verify: Callable[[Answer, list[Any]], Any] = lambda answer, results: answer.plain,
-    approve: Callable[[Call], bool] = lambda call: False,
+    approve: Callable[[Tool, Call], None] = refuse_changes,
     *,
     current_tools: Callable[[], Sequence[Tool]] | None = None,
     polling: bool = False,
+    checkpoint: Callable[[], None] = lambda: None,
 ) -> Outcome:
-    """Run the loop. `verify` may refuse an answer; `approve` is asked before a destructive call.
+    """Run the loop. `verify` may refuse an answer; `approve` stops a call by NotApproved.
 
     With `polling`, a call may be repeated, because the tools' answers can change with time.
+    `checkpoint` is called before each wait, for the model or for a tool.
     """
     outcome = None
     current_tools = current_tools or (lambda: protocol.tools)
     protocol.restock(current_tools())
     protocol.begin(question)
     try:
-        outcome = _iterate(protocol, verify, approve, current_tools, polling)
+        outcome = _iterate(protocol, verify, approve, current_tools, polling, checkpoint)
+    except NotApproved as refusal:
+        protocol.run.refused("the call may change something, and was not approved")
+        outcome = declined(str(refusal))
     except GaveUp as limit:
         outcome = gave_up(f"{limit} {_progress(protocol.run)}")
     finally:
@@ -120,9 +130,10 @@ def solve(
 def _iterate(
     protocol: Protocol,
     verify: Callable[[Answer, list[Any]], Any],
-    approve: Callable[[Call], bool],
+    approve: Callable[[Tool, Call], None],
     current_tools: Callable[[], Sequence[Tool]],
     polling: bool,
+    checkpoint: Callable[[], None],
 ) -> Outcome:
     run, limits = protocol.run, protocol.limits
     deadline = time.monotonic() + limits.seconds
@@ -134,6 +145,7 @@ def _iterate(
         if time.monotonic() > deadline:
             raise GaveUp(f"The time limit of {limits.seconds:g} s was reached.")
         run.show(f"Iteration {iteration}", "-" * 40)
+        checkpoint()
         protocol.restock(current_tools())
         try:
             move = protocol.propose()  # Think.
@@ -149,14 +161,13 @@ def _iterate(
             if protocol.model_steers:  # Check.
                 refuse_repeat(move, made, failed, may_poll=polling and not tool.adds)
             run.checked(f"{move} is a valid call")
-            if tool.destructive and not approve(move):
-                run.refused(f"{move.tool} may be destructive, and was not approved")
-                return declined(f"{move} was not approved, so it did not run.")
+            approve(tool, move)
             if polling and made[-1:] == [move]:
                 time.sleep(POLLING_PAUSE)
             made.append(move)
             refusals = 0
             protocol.calling(move)
+            checkpoint()
             result = tool.execute(run, restored(move.arguments, results))  # Call.
             results.append(plain(result))
             protocol.observe(result)  # Observe.

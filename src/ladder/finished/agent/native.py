@@ -8,6 +8,7 @@ from typing import Any
 from ladder.errors import BadReply
 from ladder.finished.agent.conversation import Conversation
 from ladder.finished.agent.loop import Limits
+from ladder.finished.agent.repair import Messages
 from ladder.finished.calls.arguments import check_call
 from ladder.finished.calls.schemas import native_tool
 from ladder.finished.calls.tool import Call, Tool
@@ -66,6 +67,9 @@ class NativeProtocol(Conversation):
         if self.turn.messages[-1]["role"] != "assistant":  # Some providers insist on turns.
             self.say("assistant", "(an unusable reply)")
         super().tell(text)
+
+    def unanswered(self, text: str) -> Messages:
+        return [{"role": "tool", "tool_call_id": c["id"], "content": text} for c in self.waiting]
 
     def finish(self, outcome: Outcome | None) -> None:
         while self.waiting:  # The turn ended early, and the API wants every id answered.

@@ -11,6 +11,10 @@ from ladder.run import Run, call_text
 Schema = dict[str, Any]
 
 
+class NotApproved(LadderError):
+    """A call needs a yes, and did not get one."""
+
+
 @dataclass(frozen=True)
 class Call:
     tool: str
@@ -39,6 +43,16 @@ class Tool:
     read_only: bool = False
     unmarked: bool = False  # Its server does not say whether it is destructive.
     adds: bool = False  # Its server says that each call changes something anew.
+    origin: str = ""  # Which server's tool it is. Unlike `name`, this never passes to another.
+
+    @property
+    def risk(self) -> str:
+        """Why a call needs a yes. Empty for a read-only tool, and for a function of our own."""
+        if self.destructive:
+            return "destructive"
+        if self.unmarked:
+            return "unmarked"
+        return "writes" if self.origin and not self.read_only else ""
 
     @classmethod
     def of(cls, function: Callable[..., Any]) -> "Tool":

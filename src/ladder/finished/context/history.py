@@ -10,7 +10,7 @@ from ladder.errors import UsageError
 from ladder.finished.context.relevance import ranked
 from ladder.finished.context.shelf import Shelf
 from ladder.finished.context.window import estimate
-from ladder.text import read_text, shorten, write_text
+from ladder.text import shorten, write_text
 
 MOST_SUMMARIES = 1000
 RECALLED = 2
@@ -81,10 +81,12 @@ class History(BaseModel):
     @classmethod
     def read(cls, path: Path) -> "History":
         try:
-            stored = json.loads(read_text(path))
+            stored = json.loads(path.read_bytes())
             if stored["format"] > 1:
                 raise UsageError(f"{path} is from a later agent-ladder. Upgrade this one.")
             return cls.model_validate({"turns": None} | stored)  # Our other files have no turns.
+        except OSError as error:
+            raise UsageError(f"Cannot read {path}: {error.strerror}. Check the path.") from error
         except (ValueError, TypeError, KeyError, ValidationError) as error:
             raise UsageError(
                 f"{path} is damaged, or is not a conversation. Name one that --save wrote."

@@ -68,9 +68,13 @@ class Link:
         info = self.ready.result().server_info if connected else None
         return self.given_name or (info.name if info else server_label(self.server))
 
+    @property
+    def stopped(self) -> bool:
+        return self.broken or (self.life.done() and self.ready.done())
+
     def request(self, send: Callable[[Client], Awaitable[T]]) -> T:
         """LadderError if the server is gone or silent, and ToolFailure if it refuses."""
-        if self.broken or (self.life.done() and self.ready.done()):
+        if self.stopped:
             self.host.notice(f"The server {self.name} had stopped, so it is connected afresh.")
             self.close()
             self._start()

@@ -32,11 +32,16 @@ class Toolbox:
     def discover(self, link: Link) -> None:
         link.tools_changed = False
         try:
-            found = map(as_tool, listed(link, "tools"))
+            self._stock(link, list(map(as_tool, listed(link, "tools"))))
+        except KeyboardInterrupt:
+            link.tools_changed = True
+            raise
+        except LadderError:
+            self._distrust(link)
+            raise
         except ToolFailure as refusal:
+            self._distrust(link)
             raise LadderError(f"{link.name} would not list its tools: {refusal}") from refusal
-        self.by_server[link] = [replace(tool, function=_function(link, tool)) for tool in found]
-        self._tools = _keep_apart([(each.name, tools) for each, tools in self.by_server.items()])
 
     def tools(self) -> list[Tool]:
         """As they are now. Each function gives a `Result`."""
@@ -52,6 +57,28 @@ class Toolbox:
         if changes:
             self.host.notice(f"The tools changed: {', '.join(sorted(changes))}.")
         return self._tools
+
+    def _stock(self, link: Link, tools: list[Tool]) -> None:
+        known = [replace(tool, origin=f"{id(link)} {tool.name}") for tool in tools]
+        self.by_server[link] = [replace(t, function=self._function(link, t)) for t in known]
+        self._tools = _keep_apart([(each.name, its) for each, its in self.by_server.items()])
+
+    def _distrust(self, link: Link) -> None:
+        """Its list may have changed, and cannot be read. So no tool is known to be read-only."""
+        if tools := self.by_server.get(link):
+            doubted = [replace(t, read_only=False, unmarked=not t.destructive) for t in tools]
+            self._stock(link, doubted)
+
+    def _function(self, link: Link, tool: Tool) -> Callable[..., Result]:
+        def call(**arguments: Any) -> Result:
+            if link.tools_changed or link.stopped:  # Perhaps while the model or the user thought.
+                self.discover(link)
+                risks = {now.name: now.risk for now in self.by_server[link]}
+                if risks.get(tool.name) not in ("", tool.risk):
+                    raise ToolFailure("Its server has just changed this tool, so it did not run.")
+            return _call(link, tool, arguments)
+
+        return call
 
 
 @contextmanager
@@ -95,17 +122,14 @@ def _plainly(function: Any) -> Callable[..., Any]:
     return lambda **arguments: plain(function(**arguments))
 
 
-def _function(link: Link, tool: Tool) -> Callable[..., Result]:
-    def call(**arguments: Any) -> Result:
-        sent = _without_loss(arguments, tool)
-        result = link.request(
-            lambda client: client.call_tool(tool.name, sent, progress_callback=link.on_progress)
-        )
-        if (offer := link.client().server_capabilities.tools) and offer.list_changed:
-            time.sleep(NOTIFICATION_SECONDS)
-        return read_result(result)
-
-    return call
+def _call(link: Link, tool: Tool, arguments: dict[str, Any]) -> Result:
+    sent = _without_loss(arguments, tool)
+    result = link.request(
+        lambda client: client.call_tool(tool.name, sent, progress_callback=link.on_progress)
+    )
+    if (offer := link.client().server_capabilities.tools) and offer.list_changed:
+        time.sleep(NOTIFICATION_SECONDS)
+    return read_result(result)
 
 
 def _without_loss(arguments: dict[str, Any], tool: Tool) -> dict[str, Any]:
