@@ -91,8 +91,9 @@ class Protocol(ABC):
         return self.run.client.chat.completions.create(**request)
 
 
-def refuse_changes(tool: Tool, call: Call) -> None:
-    if tool.risk:
+def refuse_destructive(tool: Tool, call: Call) -> None:
+    """The default, for a script that calls its own tools. `ladder agent` asks about far more."""
+    if tool.destructive:
         raise NotApproved(f"{call} was not approved, so it did not run.")
 
 
@@ -100,7 +101,7 @@ def solve(
     protocol: Protocol,
     question: str,
     verify: Callable[[Answer, list[Any]], Any] = lambda answer, results: answer.plain,
-    approve: Callable[[Tool, Call], None] = refuse_changes,
+    approve: Callable[[Tool, Call], None] = refuse_destructive,
     *,
     current_tools: Callable[[], Sequence[Tool]] | None = None,
     polling: bool = False,
