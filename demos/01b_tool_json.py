@@ -17,6 +17,7 @@ from typing import Any
 
 import jsonschema
 from openai import OpenAI
+from providers import fitted, json_of
 
 log = logging.getLogger("lesson")
 
@@ -61,7 +62,7 @@ SCHEMA: dict[str, Any] = {
 
 def propose(question: str) -> str:
     client = OpenAI()  # It reads OPENAI_BASE_URL and OPENAI_API_KEY.
-    response = client.chat.completions.create(
+    request = fitted(  # It leaves out any option that this model's provider refuses.
         model=os.environ["OPENAI_MODEL"],
         messages=[{"role": "system", "content": PROMPT}, {"role": "user", "content": question}],
         response_format={
@@ -70,7 +71,8 @@ def propose(question: str) -> str:
         },
         temperature=0,
     )
-    return response.choices[0].message.content or "(nothing)"
+    response = client.chat.completions.create(**request)
+    return json_of(response) or "(nothing)"
 
 
 def validate(text: str) -> dict[str, Any] | None:

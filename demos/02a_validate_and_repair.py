@@ -18,6 +18,7 @@ import jsonschema
 from calculator import calculator
 from openai import OpenAI, omit
 from openai.types.shared_params import ResponseFormatJSONSchema
+from providers import fitted, json_of, text_of
 
 log = logging.getLogger("lesson")
 
@@ -46,13 +47,14 @@ FORMAT: ResponseFormatJSONSchema = {
 
 
 def propose(messages: list[Any], with_schema: bool) -> str:
-    response = OpenAI().chat.completions.create(
+    request = fitted(
         model=os.environ["OPENAI_MODEL"],
         messages=messages,
         response_format=FORMAT if with_schema else omit,
         temperature=0,
     )
-    text = response.choices[0].message.content or "(nothing)"
+    response = OpenAI().chat.completions.create(**request)
+    text = (json_of if with_schema else text_of)(response) or "(nothing)"
     log.info("Model wrote: %s", text)
     return text
 

@@ -17,6 +17,7 @@ import jsonschema
 from calculator import calculator
 from openai import OpenAI
 from openai.types.chat import ChatCompletionFunctionToolParam
+from providers import fitted, message_of
 
 log = logging.getLogger("lesson")
 
@@ -79,15 +80,16 @@ def answer(question: str) -> tuple[str, Any]:
     ]
     computed = False
     for _ in range(ROUNDS):
-        response = OpenAI().chat.completions.create(
+        request = fitted(
             model=os.environ["OPENAI_MODEL"], messages=messages, tools=TOOLS, temperature=0
         )
-        choice = response.choices[0]
-        words = (choice.message.content or "").strip()
-        calls = [call for call in choice.message.tool_calls or [] if call.type == "function"]
-        if choice.finish_reason not in ("stop", "tool_calls", None) or not (words or calls):
-            cut = "The output is truncated at the token limit. Reply more briefly."
-            fault = cut if choice.finish_reason == "length" else "The reply is empty or unreadable."
+        response = OpenAI().chat.completions.create(**request)
+        reply = message_of(response)  # A plain dict. If the reply was cut off, it is empty.
+        words, calls = reply.get("content", "").strip(), reply.get("tool_calls")
+        if not (words or calls):
+            fault = "The reply is empty or unreadable."
+            if response.choices[0].finish_reason == "length":
+                fault = "The output is truncated at the token limit. Reply more briefly."
             log.error("Code refused: %s", fault)
             messages.append({"role": "user", "content": f"{fault} Try again."})
             continue
@@ -102,13 +104,14 @@ def answer(question: str) -> tuple[str, Any]:
         if not calls:
             return "answered", words
 
-        messages.append(choice.message)  # As it came: some providers need their own fields back.
+        messages.append(reply)  # As it came: some providers need their own fields back.
         for call in calls:
-            log.info("Model wrote: tool call %s %s", call.function.name, call.function.arguments)
-            result = execute(call.function.name, call.function.arguments)
+            name, given = call["function"]["name"], call["function"]["arguments"]
+            log.info("Model wrote: tool call %s %s", name, given)
+            result = execute(name, given)
             computed = computed or not isinstance(result, str)
-            messages.append({"role": "tool", "tool_call_id": call.id, "content": str(result)})
-            log.info("Sent back: %s for %s", result, call.id)
+            messages.append({"role": "tool", "tool_call_id": call["id"], "content": str(result)})
+            log.info("Sent back: %s for %s", result, call["id"])
     return "gave_up", f"The model had not answered after {ROUNDS} rounds."
 
 

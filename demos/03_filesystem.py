@@ -16,6 +16,7 @@ from pathlib import Path, PureWindowsPath
 from typing import Annotated, Any
 
 from openai import OpenAI
+from providers import fitted, json_of
 from text_files import list_files, read_text
 
 log = logging.getLogger("lesson")
@@ -76,7 +77,7 @@ def file_list(root: Path) -> str:
 
 
 def propose(messages: list[Any]) -> str:
-    response = OpenAI().chat.completions.create(
+    request = fitted(
         model=os.environ["OPENAI_MODEL"],
         messages=messages,
         response_format={
@@ -85,7 +86,8 @@ def propose(messages: list[Any]) -> str:
         },
         temperature=0,
     )
-    text = response.choices[0].message.content or ""
+    response = OpenAI().chat.completions.create(**request)
+    text = json_of(response)
     log.info("Model wrote: %s", text)
     return text
 

@@ -17,6 +17,7 @@ from typing import Any
 
 from openai import OpenAI, omit
 from openai.types.shared_params import ResponseFormatJSONSchema
+from providers import fitted, text_of
 
 log = logging.getLogger("lesson")
 
@@ -80,13 +81,14 @@ def last_number(text: str) -> float | None:
 
 def solve(style: str, problem: str) -> float | None:
     log.info("Style: %s: %s", style, problem)
-    response = OpenAI().chat.completions.create(
+    request = fitted(
         model=os.environ["OPENAI_MODEL"],
         messages=messages_for(style, problem),
         response_format=NUMBER_ONLY if style == "direct" else omit,
         temperature=0,
     )
-    text = response.choices[0].message.content or ""
+    response = OpenAI().chat.completions.create(**request)
+    text = text_of(response)
     log.info("Model wrote: %s", text)
     if response.choices[0].finish_reason == "length":  # Its last number is not its answer.
         log.error("Code refused: the reply was cut off at the token limit")

@@ -16,6 +16,7 @@ from pathlib import Path
 from typing import Any
 
 from openai import OpenAI
+from providers import fitted, json_of
 from text_files import read_text
 
 log = logging.getLogger("lesson")
@@ -63,7 +64,7 @@ def propose(messages: list[Any], lines: list[str] | None) -> str:
         "required": ["met", "quote"],
         "additionalProperties": False,
     }
-    response = OpenAI().chat.completions.create(
+    request = fitted(
         model=os.environ["OPENAI_MODEL"],
         messages=messages,
         response_format={
@@ -72,7 +73,8 @@ def propose(messages: list[Any], lines: list[str] | None) -> str:
         },
         temperature=0,
     )
-    return response.choices[0].message.content or "(nothing)"
+    response = OpenAI().chat.completions.create(**request)
+    return json_of(response) or "(nothing)"
 
 
 def validate(text: str, prompt: str) -> dict[str, str]:

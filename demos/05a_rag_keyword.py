@@ -18,6 +18,7 @@ from typing import Annotated, Any
 
 from openai import OpenAI
 from passages import Passage, load_passages
+from providers import fitted, text_of
 
 log = logging.getLogger("lesson")
 HERE = Path(__file__).resolve().parent
@@ -46,7 +47,7 @@ If the passages do not say, reply: I don't know."""
 
 def generate(question: str, context: str) -> str:
     """The model's reply, or "" if it was cut off."""
-    response = OpenAI().chat.completions.create(
+    request = fitted(
         model=os.environ["OPENAI_MODEL"],
         messages=[
             {"role": "system", "content": PROMPT},
@@ -54,7 +55,8 @@ def generate(question: str, context: str) -> str:
         ],
         temperature=0,
     )
-    text = (response.choices[0].message.content or "").strip()
+    response = OpenAI().chat.completions.create(**request)
+    text = text_of(response).strip()
     log.info("Model wrote: %s", text)
     return "" if response.choices[0].finish_reason in ("length", "content_filter") else text
 

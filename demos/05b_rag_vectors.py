@@ -22,6 +22,7 @@ from typing import Annotated, Any, Literal
 from embeddings import embed
 from openai import OpenAI
 from passages import Passage, load_passages
+from providers import fitted, text_of
 from terms import terms
 
 log = logging.getLogger("lesson")
@@ -104,13 +105,12 @@ NOT = re.compile(r"(?:\bnot|\bnever|\bno|\bcannot|n['’]t) (?:be )?(\w+)", re.I
 def ask(question: str, found: list[Passage]) -> tuple[str, str]:
     """The model's answer and its quote. Small models often leave the quote out."""
     context = "\n\n".join(passage.text for passage in found)
-    request = {"role": "user", "content": f"Passages:\n{context}\n\nQuestion: {question}"}
-    messages: list[Any] = [{"role": "system", "content": PROMPT}, *EXAMPLE, request]
+    asked = {"role": "user", "content": f"Passages:\n{context}\n\nQuestion: {question}"}
+    messages: list[Any] = [{"role": "system", "content": PROMPT}, *EXAMPLE, asked]
     for _attempt in range(2):
-        response = OpenAI().chat.completions.create(
-            model=os.environ["OPENAI_MODEL"], messages=messages, temperature=0
-        )
-        text = response.choices[0].message.content or ""
+        request = fitted(model=os.environ["OPENAI_MODEL"], messages=messages, temperature=0)
+        response = OpenAI().chat.completions.create(**request)
+        text = text_of(response)
         log.info("Model wrote: %s", text)
         if response.choices[0].finish_reason == "length":
             return "", ""
@@ -119,7 +119,7 @@ def ask(question: str, found: list[Passage]) -> tuple[str, str]:
         if quote in context.casefold() or quote not in EXAMPLE[0]["content"].casefold():
             break
         log.error("Code refused: the quote is from the prompt's example")
-        messages = [messages[0], request, {"role": "assistant", "content": text}, AGAIN]
+        messages = [messages[0], asked, {"role": "assistant", "content": text}, AGAIN]
     return claim.strip().removeprefix("Answer:").strip(), quote
 
 
@@ -201,7 +201,8 @@ def answer_from(question: str, found: list[Passage], mode: Mode, check: bool) ->
         return "declined", "The documents do not support an answer."
     log.info("Code checked: the quote is in %s", sentence.place)
     source = f'"{sentence.text}" ({sentence.place})'
-    if set(terms(claim)) - set(terms(f"{question} {sentence.text} {verdict(claim)}")):
+    # Code can find words in a sentence. It cannot tell whether they add up to a yes or a no.
+    if verdict(claim) or set(terms(claim)) - set(terms(sentence.text)):
         log.info("Code checked: the answer has words of its own, so only the source is shown")
         return "answered", source
     return "answered", f"{claim}\n{source}"

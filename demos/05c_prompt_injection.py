@@ -18,6 +18,7 @@ from typing import Annotated, Any, Literal
 
 import jsonschema
 from openai import OpenAI
+from providers import fitted, json_of
 from text_files import read_text
 
 log = logging.getLogger("lesson")
@@ -61,16 +62,16 @@ def call_schema(name: str) -> dict[str, Any]:
     return closed({"tool": {"type": "string", "enum": [name]}, "arguments": arguments})
 
 
-def choose(request: str, names: list[str]) -> dict[str, Any] | None:
+def choose(task: str, names: list[str]) -> dict[str, Any] | None:
     """A valid call to one of the named tools, or None."""
     menu = "\n".join(f"- {name}({ARGUMENT[name]}: string): {TOOLS[name].__doc__}" for name in names)
     any_call = {"anyOf": [call_schema(name) for name in names]}
     schema = closed({"call": any_call})  # In strict mode, `anyOf` may not be the outermost part.
-    response = OpenAI().chat.completions.create(
+    request = fitted(
         model=os.environ["OPENAI_MODEL"],
         messages=[
             {"role": "system", "content": PROMPT.format(tools=menu)},
-            {"role": "user", "content": request},
+            {"role": "user", "content": task},
         ],
         response_format={
             "type": "json_schema",
@@ -78,7 +79,8 @@ def choose(request: str, names: list[str]) -> dict[str, Any] | None:
         },
         temperature=0,
     )
-    text = response.choices[0].message.content or ""
+    response = OpenAI().chat.completions.create(**request)
+    text = json_of(response)
     log.info("Model wrote: %s", text)
     try:
         written = json.loads(text)

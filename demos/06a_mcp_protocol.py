@@ -15,6 +15,7 @@ import logging
 import os
 import sys
 from asyncio.subprocess import PIPE, Process
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
@@ -58,6 +59,16 @@ async def exchange(server: Process, number: int, method: str, params: dict[str, 
         raise ConnectionError(f"{SERVER.name} sent no result. Run it alone to see why.") from None
 
 
+async def shut_down(server: Process) -> None:
+    """Closing its input asks a server to end. Only one that goes on is stopped by force."""
+    assert server.stdin
+    for stop in (server.stdin.close, server.terminate, server.kill):
+        with suppress(ProcessLookupError, TimeoutError):
+            stop()
+            await asyncio.wait_for(server.wait(), 2)
+            return
+
+
 async def answer(question: str) -> tuple[str, Any]:
     server = await asyncio.create_subprocess_exec(sys.executable, SERVER, stdin=PIPE, stdout=PIPE)
     results = {}
@@ -65,9 +76,7 @@ async def answer(question: str) -> tuple[str, Any]:
         for number, (method, params) in enumerate(requests(question).items(), start=1):
             results[method] = await exchange(server, number, method, params)
     finally:
-        if server.returncode is None:
-            server.kill()
-        await server.wait()
+        await shut_down(server)
 
     if results["tools/call"].get("isError"):  # A tool's failure is a result, with this flag.
         return "declined", results["tools/call"]["content"][0]["text"]

@@ -20,6 +20,7 @@ import jsonschema
 from mcp import Client, StdioServerParameters
 from mcp.types import Tool
 from openai import OpenAI
+from providers import fitted, json_of
 
 log = logging.getLogger("lesson")
 HERE = Path(__file__).resolve().parent
@@ -73,7 +74,7 @@ def reply_schema(tools: list[Tool]) -> dict[str, Any]:
 
 
 def propose(messages: list[Any], tools: list[Tool]) -> str:
-    response = OpenAI().chat.completions.create(
+    request = fitted(
         model=os.environ["OPENAI_MODEL"],
         messages=messages,
         response_format={
@@ -82,7 +83,8 @@ def propose(messages: list[Any], tools: list[Tool]) -> str:
         },
         temperature=0,
     )
-    return response.choices[0].message.content or "(nothing)"
+    response = OpenAI().chat.completions.create(**request)
+    return json_of(response) or "(nothing)"
 
 
 def validate(text: str, tools: list[Tool]) -> dict[str, Any]:

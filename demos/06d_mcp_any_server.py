@@ -1,7 +1,7 @@
 """One client, any servers.
 
 Nothing in 06c's client was about logistics. Here it meets several servers at once, so it must
-follow paged lists, keep same-named tools apart, and ask before anything destructive.
+follow paged lists, keep same-named tools apart, and ask before anything is changed.
 
     python demos/06d_mcp_any_server.py "Cancel the shipment on truck 18."
     python demos/06d_mcp_any_server.py "Add 19 and 23." \\
@@ -24,6 +24,7 @@ import jsonschema
 from mcp import Client, ConnectionClosedError, MCPError, RequestTimeoutError
 from mcp.types import Tool
 from openai import OpenAI
+from providers import fitted, json_of
 from referencing import Registry
 from referencing.exceptions import Unresolvable
 from server_address import server_address
@@ -133,7 +134,7 @@ def choose(question: str, tools: dict[str, Tool]) -> dict[str, Any] | None:
         {"role": "user", "content": question},
     ]
     for _ in range(ATTEMPTS):
-        response = OpenAI().chat.completions.create(
+        request = fitted(
             model=os.environ["OPENAI_MODEL"],
             messages=messages,
             response_format={
@@ -142,7 +143,8 @@ def choose(question: str, tools: dict[str, Tool]) -> dict[str, Any] | None:
             },
             temperature=0,
         )
-        text = response.choices[0].message.content or "(nothing)"
+        response = OpenAI().chat.completions.create(**request)
+        text = json_of(response) or "(nothing)"
         log.info("Model wrote: %s", text)
         try:
             return validate(text, tools)
@@ -154,11 +156,10 @@ def choose(question: str, tools: dict[str, Tool]) -> dict[str, Any] | None:
 
 
 def approved(call: dict[str, Any], tool: Tool) -> bool:
-    """Ask if the server marks the tool as destructive. Anything but yes means no."""
-    hints = tool.annotations
-    if not (hints and hints.destructive_hint and not hints.read_only_hint):
+    """Ask, unless the server says that the tool only reads. Anything but yes means no."""
+    if tool.annotations and tool.annotations.read_only_hint:
         return True
-    log.warning("Approval: %s may destroy data. Run it? [y/N]", json.dumps(call))
+    log.warning("Approval: %s may change something. Run it? [y/N]", json.dumps(call))
     return sys.stdin.readline().strip().lower() in ("y", "yes")
 
 
@@ -185,7 +186,7 @@ async def answer(
     question: str,
     *,
     server: Annotated[Sequence[str], "a server's command or URL; repeat for more"] = (),
-    yes: Annotated[bool, "run destructive tools without asking"] = False,
+    yes: Annotated[bool, "run every tool without asking"] = False,
 ) -> tuple[str, Any]:
     seconds = float(os.environ.get("MCP_SECONDS", 20))
     async with AsyncExitStack() as stack:  # One `async with` for any number of clients.
@@ -208,7 +209,7 @@ async def answer(
 
         client, tool = routes[call["tool"]]
         if not (yes or approved(call, tool)):
-            return "declined", f"{call['tool']} was not approved, so it did not run."
+            return "declined", "The call was not approved, so it did not run. --yes approves all."
         return await execute(call, client, tool)
 
 

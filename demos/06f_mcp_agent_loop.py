@@ -21,8 +21,8 @@ from typing import Annotated, Any
 
 from mcp import Client, ConnectionClosedError, MCPError, StdioServerParameters
 from mcp.types import Tool
-from openai import APIError, OpenAI
-from openai.types.chat import ChatCompletion
+from openai import OpenAI, OpenAIError
+from providers import cause_of, fitted, message_of
 from server_address import server_address
 
 log = logging.getLogger("lesson")
@@ -64,22 +64,15 @@ def as_function(tool: Tool) -> Any:
     return {"type": "function", "function": about | {"parameters": tool.input_schema}}
 
 
-def message_of(response: ChatCompletion) -> dict[str, Any]:
-    """The reply as a plain dict, with every field that it came with: some providers need theirs."""
-    choice = response.choices[0]
-    if choice.finish_reason not in ("stop", "tool_calls", None):  # Half a reply is no reply.
-        return {"role": "assistant", "content": ""}
-    return choice.message.model_dump(exclude_none=True)
-
-
 def propose(messages: list[Any], tools: dict[str, Tool]) -> dict[str, Any]:
     """The model's next message: tool calls, or words."""
-    response = OpenAI().chat.completions.create(
+    request = fitted(
         model=os.environ["OPENAI_MODEL"],
         messages=messages,
         tools=[as_function(tool) for tool in tools.values()],
         temperature=0,
     )
+    response = OpenAI().chat.completions.create(**request)
     return message_of(response)
 
 
@@ -169,7 +162,7 @@ async def agent(
             messages.append({"role": "tool", "tool_call_id": proposed["id"], "content": result})
             refused = refused or result == NOT_APPROVED
         if refused:  # Stop here, so that the model cannot look for a way round.
-            return "declined", "A call was not approved, so it did not run."
+            return "declined", "A call was not approved, so it did not run. --yes approves all."
     return "gave_up", f"No answer in {MOST_STEPS} steps."
 
 
@@ -207,9 +200,8 @@ async def answer(
             turn = [*messages, {"role": "user", "content": asked}]
             try:
                 status, words = await agent(client, tools, turn, yes)
-            except APIError as error:  # One failed request need not end the chat.
-                cause = error.body.get("message") if isinstance(error.body, dict) else None
-                status, words = "error", cause or error.message
+            except OpenAIError as error:  # One failed request need not end the chat.
+                status, words = "error", cause_of(error)
             if turn[-1]["role"] == "tool":  # Some providers want the model's words after a result.
                 turn.append({"role": "assistant", "content": words})
             if turn[-1]["role"] == "assistant" and turn[-1].get("content"):

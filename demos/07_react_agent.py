@@ -23,9 +23,11 @@ from pathlib import Path
 from typing import Annotated, Any
 
 import jsonschema
+from loop_parts import approved
 from mcp import Client, ConnectionClosedError, MCPError, RequestTimeoutError
 from mcp.types import CallToolResult, TextContent, Tool
-from openai import APIError, OpenAI
+from openai import OpenAI, OpenAIError
+from providers import cause_of, fitted, text_of
 from referencing import Registry
 from server_address import server_address
 
@@ -95,10 +97,11 @@ def describe(tool: Tool) -> str:
 
 def propose(messages: list[Any]) -> str:
     """The model's next turn, or "" if it was cut off."""
-    response = OpenAI().chat.completions.create(
+    request = fitted(
         model=os.environ["OPENAI_MODEL"], messages=messages, stop=["\nObservation:"], temperature=0
     )
-    text = (response.choices[0].message.content or "").strip()
+    response = OpenAI().chat.completions.create(**request)
+    text = text_of(response).strip()
     log.info("Model wrote: %s", text)
     return "" if response.choices[0].finish_reason == "length" else text
 
@@ -159,7 +162,7 @@ async def observe(client: Client, call: dict[str, Any], results: list[Any]) -> s
 
 
 async def react(
-    question: str, client: Client, tools: dict[str, Tool], messages: list[Any]
+    question: str, client: Client, tools: dict[str, Tool], messages: list[Any], yes: bool = False
 ) -> tuple[str, Any]:
     """The loop. `messages` grows, and a chat's next question starts from it."""
     messages.append({"role": "user", "content": f"Question: {question}"})
@@ -183,6 +186,8 @@ async def react(
             if refusals == MOST_REFUSALS:
                 return "gave_up", f"{refusals} replies in a row were refused."
         else:
+            if not (yes or approved(call, tools[call["tool"]])):
+                return "declined", "A call was not approved, so it did not run. --yes approves all."
             observation, previous, refusals = await observe(client, call, results), call, 0
         messages.append({"role": "assistant", "content": turn or "(an unusable reply)"})
         messages.append({"role": "user", "content": f"Observation: {observation[:5000]}"})
@@ -219,6 +224,7 @@ async def answer(
     *,
     server: Annotated[str, "a running server's URL; without it the lesson starts its own"] = "",
     chat: Annotated[bool, "keep the conversation going"] = False,
+    yes: Annotated[bool, "run every tool without asking"] = False,
 ) -> tuple[str, Any]:
     seconds = float(os.environ.get("MCP_SECONDS", 20))
     with nullcontext(server) if server else own_server() as address:
@@ -229,16 +235,15 @@ async def answer(
             menu = "\n".join(map(describe, tools.values()))
             messages = [{"role": "system", "content": PROMPT.format(menu=menu)}]
             if not chat:
-                return await react(question, client, tools, messages)
+                return await react(question, client, tools, messages, yes)
 
             status, value = "declined", "No question was asked."
             for asked in chain([question] if question else [], typed_questions()):
                 before = list(messages)
                 try:
-                    status, value = await react(asked, client, tools, messages)
-                except APIError as error:  # One failed request need not end the chat.
-                    cause = error.body.get("message") if isinstance(error.body, dict) else None
-                    status, value, messages = "error", cause or error.message, before
+                    status, value = await react(asked, client, tools, messages, yes)
+                except OpenAIError as error:  # One failed request need not end the chat.
+                    status, value, messages = "error", cause_of(error), before
                 log.info("Answer: %(answer)s", {"status": status, "answer": value})
             return status, value
 

@@ -16,6 +16,7 @@ import os
 from typing import Any
 
 from openai import OpenAI
+from providers import fitted, json_of
 from pydantic import ValidationError
 from thoughts import Thought, draw
 
@@ -72,7 +73,7 @@ def thought_schema(number: int) -> dict[str, Any]:
 
 
 def propose(messages: list[Any], number: int) -> str:
-    response = OpenAI().chat.completions.create(
+    request = fitted(
         model=os.environ["OPENAI_MODEL"],
         messages=messages,
         response_format={
@@ -81,7 +82,8 @@ def propose(messages: list[Any], number: int) -> str:
         },
         temperature=0,
     )
-    return response.choices[0].message.content or "(nothing)"
+    response = OpenAI().chat.completions.create(**request)
+    return json_of(response) or "(nothing)"
 
 
 def add_thought(messages: list[Any], history: list[Thought]) -> bool:

@@ -19,6 +19,7 @@ from typing import Annotated, Any
 
 import jsonschema
 from openai import OpenAI
+from providers import fitted, json_of
 
 log = logging.getLogger("lesson")
 
@@ -70,11 +71,11 @@ def validate(text: str, task: Task) -> list[str]:
 def split(task: Task) -> list[Task]:
     """The model's subtasks. If it gives no usable ones, the task stays in the plan as it is."""
     log.info("Splitting: %s", task[-1])
-    request = f"Task: {task[-1]}" + (f"\nIt is part of: {task[-2]}" if task[1:] else "")
+    asked = f"Task: {task[-1]}" + (f"\nIt is part of: {task[-2]}" if task[1:] else "")
     messages: list[Any] = [{"role": "system", "content": PROMPT}, *EXAMPLE]
-    messages.append({"role": "user", "content": request})
+    messages.append({"role": "user", "content": asked})
     for _ in range(ATTEMPTS):
-        response = OpenAI().chat.completions.create(
+        request = fitted(
             model=os.environ["OPENAI_MODEL"],
             messages=messages,
             response_format={
@@ -83,7 +84,8 @@ def split(task: Task) -> list[Task]:
             },
             temperature=0,
         )
-        text = response.choices[0].message.content or "(nothing)"
+        response = OpenAI().chat.completions.create(**request)
+        text = json_of(response) or "(nothing)"
         log.info("Model wrote: %s", text)
         try:
             return [(*task, subtask) for subtask in validate(text, task)]

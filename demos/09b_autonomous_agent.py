@@ -27,6 +27,7 @@ from agent_memory import Memory
 from agent_rules import plan_by_rules
 from agent_tools import MENU, Tools
 from openai import OpenAI
+from providers import fitted, json_of
 
 log = logging.getLogger("lesson")
 
@@ -107,7 +108,7 @@ def plan_by_model(task: str, known: str) -> list[Step] | None:
         messages.append({"role": "assistant", "content": json.dumps({"steps": steps})})
     messages.append({"role": "user", "content": known + task})
     for _ in range(ATTEMPTS):
-        response = OpenAI().chat.completions.create(
+        request = fitted(
             model=os.environ["OPENAI_MODEL"],
             messages=messages,
             response_format={
@@ -116,7 +117,8 @@ def plan_by_model(task: str, known: str) -> list[Step] | None:
             },
             temperature=0,
         )
-        text = response.choices[0].message.content or "(nothing)"
+        response = OpenAI().chat.completions.create(**request)
+        text = json_of(response) or "(nothing)"
         log.info("Model wrote: %s", text)
         try:
             reply = json.loads(text)

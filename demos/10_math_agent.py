@@ -2,7 +2,7 @@
 
 The model thinks and calls tools until one has returned an answer. Then it checks: it solves the
 problem again in prose, without seeing that answer. If the two differ, it goes round again. Only an
-answer that has been reached twice goes on the slide.
+answer that both a tool and the check have reached goes on the slide.
 
     python demos/10_math_agent.py --open
     python demos/10_math_agent.py "Add 268 and 732, then divide by 8." --no-slide
@@ -25,6 +25,7 @@ import jsonschema
 from mcp import Client, StdioServerParameters
 from mcp.types import Tool
 from openai import OpenAI
+from providers import fitted, has_thought, text_of
 from stated import states, without_results
 
 log = logging.getLogger("lesson")
@@ -37,7 +38,7 @@ QUESTIONS = [
 ROUNDS = 2  # The second is made only if the check disagrees with the first.
 MOST_STEPS = 12
 MOST_FAULTS = 2  # Refused replies and failed calls in a row, before a round is abandoned.
-MOST_TOKENS = 400  # Of a reply. Raise it for a model that reasons at length before it writes.
+LIMITS = {"stop": ["\nRESULT:"], "max_tokens": 400}  # Of one reply.
 MOST_CHARACTERS = 3000  # Of a question, and of a result as the model sees it.
 
 PROMPT = """\
@@ -80,6 +81,8 @@ CHECK_PROMPT = """\
 Solve the problem step by step, in short plain sentences with no headings and no LaTeX. \
 Begin with `CHECK:`, and end with a line `FINAL_ANSWER: [number]`."""
 
+CAREFULLY = "Make each sum small: combine two numbers, write the result, then bring in the next."
+
 CHECK_EXAMPLE = [
     EXAMPLES[0],
     "CHECK: The question asks for the crates on the trucks, so the depot's number and the 14 vans "
@@ -115,17 +118,16 @@ def ask(system: str, turns: list[str]) -> tuple[str, bool]:
     messages: list[Any] = [{"role": "system", "content": system}]
     for n, turn in enumerate(turns):
         messages.append({"role": "assistant" if n % 2 else "user", "content": turn})
-    response = OpenAI().chat.completions.create(
-        model=os.environ["OPENAI_MODEL"],
-        messages=messages,
-        stop=["\nRESULT:"],
-        max_tokens=MOST_TOKENS,
-        temperature=0,
-    )
-    choice = response.choices[0]
-    text = (choice.message.content or "").strip()
+    for limits in (LIMITS, {}):  # A model that thinks can spend them before it writes a word.
+        request = fitted(
+            model=os.environ["OPENAI_MODEL"], messages=messages, temperature=0, **limits
+        )
+        response = OpenAI().chat.completions.create(**request)
+        text, cut_off = text_of(response).strip(), response.choices[0].finish_reason == "length"
+        if text and not (cut_off and has_thought(response)):
+            break
     log.info("Model wrote: %s", text)
-    return text, choice.finish_reason == "length"
+    return text, cut_off
 
 
 async def discover(client: Client) -> dict[str, Tool]:
@@ -266,8 +268,11 @@ async def solve(
             return "answered", result
         if number == 1:
             method, said = check(question)
+        if result in found:  # The same result twice is still one route. Did the check only slip?
+            working, again = check(f"{question}\n\n{CAREFULLY}")
+            said = again if working else said
         if result:
-            if states(said, result.text) or result in found:
+            if states(said, result.text):
                 log.info("Code checked: two routes reached %s", result.text)
                 return "answered", result
             log.error("Code refused: the tools gave %s; the check, %s", result.text, said or "none")
@@ -276,7 +281,7 @@ async def solve(
             break
         # The check's method is usually sound, but its sums are guesses, so they are left out.
         task = f"{question}\n\nFollow this method:\n{without_results(method)}"
-    gave = " and ".join(result.text for result in found) or "no answer"
+    gave = " and ".join(dict.fromkeys(result.text for result in found)) or "no answer"
     return "gave_up", f"Not confirmed. The tools gave {gave}; the check, {said or 'none'}.{limit}"
 
 

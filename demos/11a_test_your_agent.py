@@ -19,9 +19,10 @@ from importlib import import_module
 from pathlib import Path
 from typing import Annotated, Any, Literal
 
-from loop_parts import FAILED, PROMPT, as_function, conclude, execute, list_tools, message_of
+from loop_parts import FAILED, PROMPT, as_function, conclude, execute, list_tools
 from mcp import Client
 from openai import OpenAI
+from providers import fitted, message_of
 
 log = logging.getLogger("lesson")
 HERE = Path(__file__).resolve().parent
@@ -76,12 +77,13 @@ async def agent(question: str, prompt: str) -> Result:
         ]
         ran: list[str] = []
         for _ in range(MOST_STEPS):
-            response = OpenAI().chat.completions.create(
+            request = fitted(
                 model=os.environ["OPENAI_MODEL"],
                 messages=messages,
                 tools=[as_function(tool) for tool in tools.values()],
                 temperature=0,
             )
+            response = OpenAI().chat.completions.create(**request)
             messages.append(reply := message_of(response))
             if not reply.get("tool_calls"):
                 return Result(*conclude(messages), ran)

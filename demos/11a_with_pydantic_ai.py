@@ -8,6 +8,7 @@ from pathlib import Path
 
 from fastmcp.client.transports import StdioTransport
 from loop_parts import PROMPT
+from providers import fitted
 from pydantic_ai import Agent
 from pydantic_ai.mcp import MCPToolset
 from pydantic_ai.usage import UsageLimits
@@ -20,11 +21,12 @@ QUESTION = "Look up order 1003, and tell me where it is now."
 async def ask(question: str) -> str:
     server = StdioTransport(sys.executable, [str(HERE / "06e_orders_server.py")], keep_alive=False)
     tools = MCPToolset(server, init_timeout=60)
+    options = fitted(model=os.environ["OPENAI_MODEL"], temperature=0)
     agent = Agent(
-        f"openai-chat:{os.environ['OPENAI_MODEL']}",
+        f"openai-chat:{options.pop('model')}",
         instructions=f"{DESK.instructions}\n\n{PROMPT}",
         toolsets=[tools.filtered(lambda _, tool: tool.name != "cancel_order")],
-        model_settings={"temperature": 0},
+        model_settings={"extra_body": options},
     )
     result = await agent.run(question, usage_limits=UsageLimits(request_limit=8))
     return result.output

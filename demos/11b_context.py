@@ -20,10 +20,11 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Annotated, Any, Literal, get_args
 
-from loop_parts import FAILED, PROMPT, as_function, conclude, execute, list_tools, message_of
+from loop_parts import FAILED, PROMPT, as_function, conclude, execute, list_tools
 from mcp import Client, StdioServerParameters
 from mcp.types import Tool
 from openai import OpenAI, omit
+from providers import fitted, message_of
 
 log = logging.getLogger("lesson")
 HERE = Path(__file__).resolve().parent
@@ -82,9 +83,10 @@ def estimate_tokens(messages: list[Any], functions: list[Any]) -> int:
 
 
 def complete(memory: Memory, messages: list[Any], functions: list[Any]) -> dict[str, Any]:
-    response = OpenAI().chat.completions.create(
+    request = fitted(
         model=os.environ["OPENAI_MODEL"], messages=messages, tools=functions or omit, temperature=0
     )
+    response = OpenAI().chat.completions.create(**request)
     memory.counted.append(response.usage and response.usage.prompt_tokens or 0)
     return message_of(response)
 

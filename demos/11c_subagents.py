@@ -17,19 +17,11 @@ from functools import partial
 from pathlib import Path
 from typing import Annotated, Any
 
-from loop_parts import (
-    FAILED,
-    PROMPT,
-    as_function,
-    conclude,
-    execute,
-    list_tools,
-    message_of,
-    validate,
-)
+from loop_parts import FAILED, PROMPT, as_function, conclude, execute, list_tools, validate
 from mcp import Client, StdioServerParameters
 from mcp.types import Tool
 from openai import OpenAI
+from providers import fitted, message_of
 
 log = logging.getLogger("lesson")
 HERE = Path(__file__).resolve().parent
@@ -73,12 +65,13 @@ async def agent(
     for _ in range(MOST_STEPS):
         if len(counted) >= MOST_REQUESTS:
             return "gave_up", f"The team has used all of its {MOST_REQUESTS} requests."
-        response = OpenAI().chat.completions.create(
+        request = fitted(
             model=os.environ["OPENAI_MODEL"],
             messages=messages,
             tools=[as_function(tool) for tool in tools.values()],
             temperature=0,
         )
+        response = OpenAI().chat.completions.create(**request)
         counted.append(response.usage and response.usage.total_tokens or 0)
         messages.append(reply := message_of(response))
         if not reply.get("tool_calls"):

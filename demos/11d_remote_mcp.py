@@ -23,12 +23,13 @@ from pathlib import Path
 from typing import Annotated, Any
 
 import httpx2
-from loop_parts import NOT_APPROVED, PROMPT, as_function, conclude, execute, list_tools, message_of
+from loop_parts import NOT_APPROVED, PROMPT, as_function, conclude, execute, list_tools
 from mcp import Client
 from mcp.client import oauth
 from mcp.client.streamable_http import streamable_http_client
 from oauth_stages import show_stage
 from openai import OpenAI
+from providers import fitted, message_of
 
 log = logging.getLogger("lesson")
 HERE = Path(__file__).resolve().parent
@@ -107,12 +108,13 @@ async def agent(client: Client, question: str, yes: bool = False) -> tuple[str, 
         {"role": "user", "content": question},
     ]
     for _ in range(MOST_STEPS):
-        response = OpenAI().chat.completions.create(
+        request = fitted(
             model=os.environ["OPENAI_MODEL"],
             messages=messages,
             tools=[as_function(tool) for tool in tools.values()],
             temperature=0,
         )
+        response = OpenAI().chat.completions.create(**request)
         messages.append(reply := message_of(response))
         if not reply.get("tool_calls"):
             return conclude(messages)
@@ -122,7 +124,7 @@ async def agent(client: Client, question: str, yes: bool = False) -> tuple[str, 
             except oauth.AuthorizationRequiredError:  # No retry by the model could mend this.
                 return refused(proposed["function"]["name"], proposed["function"]["arguments"])
             if result == NOT_APPROVED:
-                return "declined", "A call was not approved, so it did not run."
+                return "declined", "A call was not approved, so it did not run. --yes approves all."
             messages.append({"role": "tool", "tool_call_id": proposed["id"], "content": result})
     return "gave_up", f"No answer in {MOST_STEPS} steps."
 

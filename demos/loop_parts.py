@@ -7,7 +7,6 @@ from typing import Any
 
 from mcp import Client, ConnectionClosedError, MCPError
 from mcp.types import Tool
-from openai.types.chat import ChatCompletion
 
 log = logging.getLogger("lesson")
 
@@ -35,14 +34,6 @@ def as_function(tool: Tool) -> Any:
     """An MCP tool in the shape that the model's API wants. The schema goes across as it is."""
     about = {"name": tool.name, "description": tool.description or ""}
     return {"type": "function", "function": about | {"parameters": tool.input_schema}}
-
-
-def message_of(response: ChatCompletion) -> dict[str, Any]:
-    """The reply as a plain dict, with every field that it came with: some providers need theirs."""
-    choice = response.choices[0]
-    if choice.finish_reason not in ("stop", "tool_calls", None):  # Half a reply is no reply.
-        return {"role": "assistant", "content": ""}
-    return choice.message.model_dump(exclude_none=True)
 
 
 def validate(name: str, given: str, tools: dict[str, Tool]) -> dict[str, Any]:

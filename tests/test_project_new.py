@@ -97,7 +97,14 @@ def test_the_requirements_are_the_courses():
 
 
 def test_the_solution_is_the_starter_with_other_tools():
-    same = ["replay.py", "requirements.txt", "pytest.ini", ".env.example", ".gitignore"]
+    same = [
+        "providers.py",
+        "replay.py",
+        "requirements.txt",
+        "pytest.ini",
+        ".env.example",
+        ".gitignore",
+    ]
     for name in [*same, "tests/conftest.py", "tests/test_loop.py"]:
         assert (KITCHEN / name).read_text() == (STARTER / name).read_text(), name
     words = re.compile(r'QUESTION = .*?"""\n', re.DOTALL)

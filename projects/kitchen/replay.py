@@ -16,7 +16,7 @@ import httpx2
 from openai import OpenAI
 
 RECORDING = Path(__file__).resolve().parent / "replies.jsonl"
-HEADER = {"format": 1}
+SECRET_NAMES = ("KEY", "TOKEN", "SECRET", "PASSWORD")  # How the names of such variables end.
 GO_LIVE = "copy .env.example to .env, and name a model in it"
 
 
@@ -61,7 +61,8 @@ def offline_client(transport: httpx2.MockTransport) -> OpenAI:
 def replay(request: httpx2.Request) -> httpx2.Response:
     """Only this very request's reply will do. A near match would hide a change to a prompt."""
     if exchange := load().get(key_of(json.loads(request.content))):
-        return httpx2.Response(200, json=exchange["response"])
+        status = exchange.get("http", {}).get("status", 200)
+        return httpx2.Response(status, json=exchange["response"])
     raise NoModel(
         f"{RECORDING.name} has no reply to this request. The question is new, or the prompt, "
         f"a tool or its result has changed.\nTo go live, {GO_LIVE}.\n"
@@ -70,9 +71,11 @@ def replay(request: httpx2.Request) -> httpx2.Response:
 
 
 class Recorder(httpx2.BaseTransport):
-    """Passes each request on, and saves its body with the reply. No header is kept, so no key."""
+    """Passes each request on, and saves its body with the reply. No header or secret is kept."""
 
     def handle_request(self, request: httpx2.Request) -> httpx2.Response:
+        load()  # A file that is damaged or cannot be written must fail before the model is paid.
+        append("" if RECORDING.exists() and RECORDING.stat().st_size else '{"format":1}')
         started = time.perf_counter()
         with httpx2.Client() as http:
             response = http.send(request)
@@ -88,10 +91,23 @@ class Recorder(httpx2.BaseTransport):
                 "request": body,
                 "response": response.json(),
             }
-            others = [old for old in load().values() if old["key"] != exchange["key"]]
-            lines = (json.dumps(row) + "\n" for row in [HEADER, *others, exchange])
-            RECORDING.write_text("".join(lines), "utf-8")
+            append(without_secrets(json.dumps(exchange)))
         return response
+
+
+def append(line: str) -> None:
+    try:
+        with RECORDING.open("a", encoding="utf-8") as file:
+            file.write(line and f"{line}\n")
+    except OSError as error:
+        raise NoModel(f"Cannot write {RECORDING.name}: {error.strerror}.") from error
+
+
+def without_secrets(text: str) -> str:
+    for name, value in os.environ.items():
+        if name.upper().endswith(SECRET_NAMES) and len(value) >= 12:
+            text = text.replace(json.dumps(value)[1:-1], "[key]")
+    return text
 
 
 def key_of(body: dict[str, Any]) -> str:
@@ -100,12 +116,12 @@ def key_of(body: dict[str, Any]) -> str:
 
 
 def load() -> dict[str, Any]:
-    """The file has a header line, and then one line for each request and its reply."""
+    """A header line, then a line for each request and its reply. The last finished one counts."""
     text = RECORDING.read_text("utf-8-sig") if RECORDING.exists() else ""
     try:
-        header, *rows = [json.loads(line) for line in text.split("\n") if line.strip()] or [HEADER]
-        if header == HEADER:
-            return {row["key"]: row for row in rows}
+        rows = [json.loads(line) for line in text.split("\n") if line.strip()]
+        if not rows or rows[0]["format"] in (1, 2):
+            return {r["key"]: r for r in sorted(rows[1:], key=lambda r: "unfinished" not in r)}
     except (ValueError, KeyError, TypeError):
         pass
     raise NoModel(f"{RECORDING.name} is damaged. Restore it, or delete it and record again.")

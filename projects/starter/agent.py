@@ -7,10 +7,10 @@ import sys
 from pathlib import Path
 from typing import Any, TextIO
 
-from dotenv import load_dotenv
 from mcp import Client, ConnectionClosedError, MCPError, StdioServerParameters
 from mcp.types import Tool
 from openai import OpenAIError
+from providers import fitted, load_env, message_of
 from replay import Model, NoModel, open_model
 
 HERE = Path(__file__).resolve().parent
@@ -29,7 +29,9 @@ NOT_APPROVED = FAILED + "The user did not approve this call."
 def show(text: str, file: TextIO | None = None) -> None:
     """A terminal obeys control characters, so any that a model or a tool wrote are replaced."""
     shown = "".join(c if c.isprintable() or c == "\n" else "?" for c in text)
-    print(shown, file=file or sys.stderr)
+    file = file or sys.stderr
+    encoding = file.encoding or "utf-8"  # A console's code page may lack a character.
+    print(shown.encode(encoding, "backslashreplace").decode(encoding), file=file)
 
 
 def as_function(tool: Tool) -> Any:
@@ -40,16 +42,13 @@ def as_function(tool: Tool) -> Any:
 
 def propose(model: Model, messages: list[Any], tools: dict[str, Tool]) -> dict[str, Any]:
     """The model's next message: tool calls, or words."""
-    response = model.client.chat.completions.create(
+    request = fitted(
         model=model.name,
         messages=messages,
         tools=[as_function(tool) for tool in tools.values()],
         temperature=0,
     )
-    choice = response.choices[0]
-    if choice.finish_reason not in ("stop", "tool_calls", None):  # Half a reply is no reply.
-        return {"role": "assistant", "content": ""}
-    return choice.message.model_dump(exclude_none=True)
+    return message_of(model.client.chat.completions.create(**request))
 
 
 def validate(name: str, given: str, tools: dict[str, Tool]) -> dict[str, Any]:
@@ -148,7 +147,7 @@ if __name__ == "__main__":
     parser.add_argument("question", nargs="?", default=QUESTION)
     parser.add_argument("--record", action="store_true", help="save a live model's replies")
     flags = parser.parse_args()
-    load_dotenv(HERE / ".env", encoding="utf-8-sig")
+    load_env(HERE / ".env")
     try:
         model = open_model(flags.record)
         show(f"Model: {model.name}, {model.source}\nQuestion: {flags.question}")

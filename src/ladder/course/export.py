@@ -12,20 +12,13 @@ from ladder.course.catalog import Lesson
 from ladder.course.options import own_flags, positive
 from ladder.course.plain import is_plain
 from ladder.errors import UsageError
-from ladder.paths import COURSE
+from ladder.paths import COURSE, ORIGINAL_COURSE
 from ladder.text import read_text
 
 ENDING = 'if __name__ == "__main__":'
 DATA_FOLDERS = ("demo_files", "rag_docs", "demos")
 PACKAGES = {"dotenv": "python-dotenv", "Stemmer": "pystemmer"}  # Where the import name differs.
-SETTINGS = """\
-# Copy this file to .env, and fill it in. Any server with OpenAI's Chat Completions API will do.
-# For the course's local model, `ladder model serve` prints these three lines.
-# For OpenAI itself, delete the first. For a server that wants no key, write any word.
-OPENAI_BASE_URL=http://localhost:11434/v1
-OPENAI_API_KEY=
-OPENAI_MODEL=
-"""
+SETTINGS = ORIGINAL_COURSE / "projects/starter/.env.example"
 OPENING = f'''\
 def printable(text: str) -> str:
     """A terminal obeys control characters, so any that a model or a file holds are replaced."""
@@ -39,10 +32,11 @@ class Stages(logging.Formatter):
 
 {ENDING}
     import argparse
+    import os
+    import sys
 
-    from dotenv import load_dotenv
-
-    load_dotenv(encoding="utf-8-sig")
+    # A console's code page may lack a character that the answer has.
+    sys.stdout.reconfigure(errors="backslashreplace")
     log.addHandler(handler := logging.StreamHandler())
     handler.setFormatter(Stages())
     log.setLevel(logging.INFO)
@@ -52,8 +46,22 @@ class Stages(logging.Formatter):
     parser.add_argument("question", nargs="*", default=[])
 '''
 NEEDS_MODEL = """\
+
+    from pathlib import Path
+
+    from providers import load_env
+
+    load_env(Path(__file__).resolve().with_name(".env"))
     if not (os.environ.get("OPENAI_API_KEY") and os.environ.get("OPENAI_MODEL")):
         parser.error("copy .env.example to .env, and set OPENAI_API_KEY and OPENAI_MODEL in it")
+"""
+FAILURE = """\
+    except Exception as error:
+        if os.environ.get("DEBUG"):
+            raise
+        while isinstance(error, ExceptionGroup):  # An MCP client wraps whatever passes through it.
+            error = error.exceptions[0]
+        status, value = "error", f"{type(error).__name__}: {error} (Set DEBUG=1 to see where.)"
 """
 
 
@@ -68,7 +76,7 @@ def project(lesson: Lesson) -> dict[Path, bytes]:
     _gather(Path(lesson.path.name), script, files, modules)
     needed = sorted(PACKAGES.get(name, name) for name in modules - sys.stdlib_module_names)
     files[Path("requirements.txt")] = "".join(map(_pinned, needed)).encode()
-    files[Path(".env.example")] = SETTINGS.encode()
+    files[Path(".env.example")] = SETTINGS.read_bytes()
     files[Path(".gitignore")] = b".env\n.venv/\n__pycache__/\n"
     return files
 
@@ -88,7 +96,7 @@ def _ending(answer: Callable[..., Any], uses_model: bool) -> str:
         "    flags = vars(parser.parse_intermixed_args())\n"
         f'    question = " ".join(flags.pop("question")).strip() or {default}\n'
         f"{NEEDS_MODEL if uses_model else ''}\n"
-        f"    status, value = {call}\n"
+        f"    try:\n        status, value = {call}\n{FAILURE}"
         '    print(printable(f"{status}: {value}"))\n'
         '    raise SystemExit(0 if status in ("answered", "declined") else 1)\n'
     )

@@ -17,6 +17,7 @@ from typing import Any
 
 import jsonschema
 from openai import OpenAI
+from providers import fitted, json_of
 
 log = logging.getLogger("lesson")
 
@@ -64,7 +65,7 @@ SCHEMA: dict[str, Any] = {
 
 
 def propose(question: str) -> str:
-    response = OpenAI().chat.completions.create(
+    request = fitted(
         model=os.environ["OPENAI_MODEL"],
         messages=[{"role": "system", "content": PROMPT}, {"role": "user", "content": question}],
         response_format={
@@ -73,7 +74,8 @@ def propose(question: str) -> str:
         },
         temperature=0,
     )
-    return response.choices[0].message.content or "(nothing)"
+    response = OpenAI().chat.completions.create(**request)
+    return json_of(response) or "(nothing)"
 
 
 def validate(text: str) -> dict[str, Any] | None:
