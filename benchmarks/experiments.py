@@ -115,9 +115,9 @@ def main() -> None:
         measured = {name: measure(name, probes, model) for name, probes in rows.items()}
         saved = json.loads(path.read_bytes()) if path.exists() else {}
         write_text(path, json.dumps(saved | {group: measured}, indent=1) + "\n")
+    recording.finish()
     if not flags.groups and not flags.svamp:
-        recording.drop_unused()
-        recording.save()
+        recording.drop(recording.exchanges.keys() - recording.used)
 
 
 if __name__ == "__main__":

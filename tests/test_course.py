@@ -16,8 +16,8 @@ from ladder.course.publishing.ways import ways
 
 HEADINGS = ["The question", "The new lines", "Real output", "Capabilities", "Where it breaks"]
 HEADINGS += ["Things to try", "Next"]
-LAYERS = ["errors", "text", "paths", "extras", "engine", "model", "run", "display", "finished"]
-LAYERS += ["compat", "course", "cli"]
+LAYERS = ["errors", "redaction", "text", "paths", "extras", "engine", "model", "run", "display"]
+LAYERS += ["finished", "compat", "course", "cli"]
 EACH = pytest.mark.parametrize("lesson", lessons(), ids=lambda lesson: lesson.number)
 
 

@@ -20,7 +20,7 @@ from ladder.finished.replies.numbers import ungrouped
 from ladder.finished.replies.plans import Plan, read_plan
 from ladder.finished.tools.maths import ADVANCED, BASIC
 from ladder.model.recordings import LESSON_MODEL, REFERENCE_MODEL, SHIPPED_MODELS
-from ladder.run import Event, Run, answered, declined, gave_up
+from ladder.run import Event, Part, Run, answered, declined, gave_up
 
 
 def test_there_are_enough_probes():
@@ -95,7 +95,10 @@ def test_the_published_experiments_replay(tmp_path):
     ],
 )
 def test_scoring(expect, outcome, passes):
-    run = Run(events=[Event("sent", "", "Truck 12 is late")], calls=[{"tool": "a"}, {"tool": "b"}])
+    run = Run(
+        events=[Event("sent", "", "", parts=(Part("user", "Truck 12 is late", True),))],
+        calls=[{"tool": "a"}, {"tool": "b"}],
+    )
     run.refused("not JSON")
     assert (fault(Expect(**expect), outcome, run) == "") == passes
 

@@ -1,14 +1,14 @@
 """`ladder exec` and the gateway beneath it, with learners' programs and a scripted model."""
 
-import json
 import sys
 from importlib.util import find_spec
 from pathlib import Path
 
 import httpx2
 import pytest
+from apis import adding, events
 from openai import APIError, OpenAI
-from support import KEY, ROOT, completion, error, ladder, native, need, posix_only
+from support import KEY, ROOT, error, ladder, need, posix_only
 
 from ladder.course.gateway import open_gateway
 from ladder.model.access import live_model
@@ -16,32 +16,7 @@ from ladder.model.settings import load_settings
 from ladder.run import Run
 
 NO_MODEL = {"OPENAI_BASE_URL": "", "OPENAI_API_KEY": "", "OPENAI_MODEL": ""}
-HEAD = {"id": "c", "created": 1, "model": "scripted"}
 HELLO = [{"role": "user", "content": "Hello"}]
-
-
-def events(*deltas, finish="stop"):
-    choices = [{"index": 0, "delta": delta, "finish_reason": None} for delta in deltas]
-    choices += [{"index": 0, "delta": {}, "finish_reason": finish}] * bool(finish)
-    chunks = (HEAD | {"object": "chat.completion.chunk", "choices": [item]} for item in choices)
-    body = "".join(f"data: {json.dumps(chunk)}\n\n" for chunk in chunks)
-    return 200, body + "data: [DONE]\n\n" * bool(finish), {"Content-Type": "text/event-stream"}
-
-
-def adding(request):
-    """Calls `add`, and then words whatever it returned."""
-    last = request["messages"][-1]
-    call, words = native("add", '{"a": 2, "b": 3}'), ["It is ", f"{last['content']}."]
-    if request.get("stream") and last["role"] == "tool":
-        return events({"role": "assistant"}, *({"content": word} for word in words))
-    if request.get("stream"):
-        return events(
-            {"role": "assistant", "tool_calls": [call | {"index": 0}]}, finish="tool_calls"
-        )
-    reply = completion(finish="tool_calls", tool_calls=[call])
-    reply = completion("".join(words)) if last["role"] == "tool" else reply
-    usage = {"prompt_tokens": 7, "completion_tokens": 3, "total_tokens": 10}
-    return reply | HEAD | {"object": "chat.completion", "usage": usage}
 
 
 def run(mode, *command, **options):
@@ -51,19 +26,28 @@ def run(mode, *command, **options):
 
 @pytest.mark.parametrize("stream", [[], ["stream"]], ids=["whole", "streamed"])
 @pytest.mark.parametrize(
-    ("program", "package"),
-    [("plain_sdk", "openai"), ("with_langchain", "langchain"), ("with_pydantic_ai", "pydantic_ai")],
+    ("program", "package", "route"),
+    [
+        ("plain_sdk", "openai", "chat/completions"),
+        ("with_langchain", "langchain", "chat/completions"),
+        ("with_pydantic_ai", "pydantic_ai", "responses"),
+        ("with_openai_agents", "agents", "responses"),
+        ("with_anthropic", "anthropic", "messages"),
+    ],
 )
-def test_a_program_is_recorded_replayed_and_caught_changing(model, program, package, stream):
+def test_a_program_is_recorded_replayed_and_caught_changing(model, program, package, route, stream):
     need(find_spec(package), 'needs: pip install -e ".[dev]"')
     path = ROOT / f"tests/programs/{program}.py"
     model.says(adding)
     assert run("record", path, "Add 2 and 3", *stream).stdout == "It is 5.\n"
-    assert KEY not in Path("r.jsonl").read_text()
+    assert KEY not in Path("r.jsonl").read_text() and model.paths == [f"/v1/{route}"] * 2
 
-    again = run("replay", path, "Add 2 and 3", *stream, env=NO_MODEL)
+    # Every address leads to the scripted server, so a way round the gateway would be counted.
+    elsewhere = {"ANTHROPIC_BASE_URL": model.url, "ANTHROPIC_API_KEY": KEY}
+    again = run("replay", path, "Add 2 and 3", *stream, env=elsewhere)
     assert (again.stdout, again.returncode, len(model.requests)) == ("It is 5.\n", 0, 2)
     assert "Add 2 and 3" in (trace := Path("t.html").read_text()) and "It is 5." in trace
+    assert "tool call: add" in trace
 
     changed = run("replay", path, "Add 2 and 4", *stream, env=NO_MODEL, tracebacks=True)
     assert changed.returncode == 1 and "- Add 2 and 3\n+ Add 2 and 4" in changed.stderr
@@ -98,12 +82,16 @@ def test_a_miss_fails_the_run_even_if_the_program_swallows_it(model):
 
 @posix_only
 @pytest.mark.cold
-def test_an_interrupted_recording_leaves_the_old_one(model):
+def test_an_interrupted_recording_spoils_nothing_and_keeps_its_replies(model):
     run("record", "-c", ASK + "ask('a')")
-    before = Path("r.jsonl").read_bytes()
     model.says("another reply")
-    done = run("record", "-c", ASK + "ask('a'); os.kill(os.getppid(), 2)")
-    assert done.returncode == 130 and Path("r.jsonl").read_bytes() == before
+    for number, status in [(2, 130), (9, -9)]:
+        done = run(
+            "record", "-c", ASK + f"ask('a'); ask('{number}'); os.kill(os.getppid(), {number})"
+        )
+        assert done.returncode == status
+    again = run("replay", "-c", ASK + "print(ask('a'), ask('2'), ask('9'), sep='|')")
+    assert again.stdout == "ready|another reply|another reply\n"
 
 
 def test_recording_never_overwrites_another_kind_of_file(model):
@@ -150,7 +138,6 @@ def test_the_gateway_wants_its_own_token(gateway, model):
     [
         ("chat/completions", b"{", 400),
         ("chat/completions", b'{"model": "m"}', 400),
-        ("files", b"{}", 404),
     ],
 )
 def test_a_bad_request_goes_no_further(gateway, model, path, body, status):
@@ -173,13 +160,13 @@ def test_a_stream_keeps_its_pieces_and_a_broken_one_is_an_error(gateway, model):
         pieces()
 
 
-def test_provider_differences_lie_beneath_any_program(gateway, model):
+def test_provider_differences_lie_beneath_a_lesson(gateway, model):
     model.says(error(400, "Unsupported parameter: 'temperature'"), "<think>Hm.</think>Yes.")
     reply = gateway.client.chat.completions.create(model="m", messages=HELLO, temperature=0)
     assert reply.choices[0].message.content == "Yes." and "temperature" not in model.requests[1]
 
 
-def test_other_endpoints_pass_through(gateway, model):
+def test_a_lessons_other_endpoints_pass_through(gateway, model):
     model.says({"data": [{"index": 0, "embedding": [0.5]}]})
     assert gateway.client.embeddings.create(model="e", input="a").data[0].embedding == [0.5]
     assert model.paths == ["/v1/embeddings"] and "endpoint" not in model.requests[0]

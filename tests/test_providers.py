@@ -5,12 +5,15 @@ import time
 from email.utils import formatdate
 
 import pytest
+from apis import STREAM
+from strict import PROVIDERS
 from support import ask, call, completion, error, ladder, native, refusals, result, script
 
-from ladder.errors import LadderError
+from ladder.errors import ContextFull, LadderError
 from ladder.model import access, provider, recordings
 from ladder.model.ollama import default_host
 from ladder.model.settings import Settings, load_settings
+from ladder.model.streams import as_chunk, joined
 from ladder.run import Run
 
 SUM = json.dumps({"tool": "calculator", "operation": "add", "a": 5, "b": 3})
@@ -218,3 +221,62 @@ def test_variables_in_the_env_file_are_expanded(monkeypatch, tmp_path):
 def test_ollama_host_is_read_as_ollama_reads_it(monkeypatch, setting, url):
     monkeypatch.setenv("OLLAMA_HOST", setting)
     assert default_host() == url
+
+
+def test_the_table_holds_what_each_provider_documents():
+    schema = {"type": "object", "properties": {"maxItems": {"type": "array", "maxItems": 3}}}
+    form = {"type": "json_schema", "json_schema": {"strict": True, "schema": schema}}
+    asked = {"temperature": 0, "stop": ["x"], "max_tokens": 9, "response_format": form}
+
+    def sent(model, **changes):
+        return PROVIDERS["fitted"](model=model, **asked | changes)
+
+    assert sent("smollm3-3b") == asked | {"model": "smollm3-3b"}
+    assert sent("openai/gpt-6-luna").keys() == {"model", "response_format", "reasoning_effort"}
+    assert sent("gpt-6.3-astra").keys() == {"model", "response_format"}
+    assert sent("claude-sonnet-5-6").keys() == {"model", "response_format", "stop"}
+    fields = sent("claude-opus-5")["response_format"]["json_schema"]["schema"]["properties"]
+    assert fields == {"maxItems": {"type": "array"}}
+    assert "response_format" not in sent("claude-opus-5", response_format={"type": "json_object"})
+    patterns = [{"pattern": r"^\p{L}+$"}, {"pattern": "^a"}]
+    assert sent("gpt-6-luna", tools=patterns)["tools"] == [{}, {"pattern": "^a"}]
+
+
+@pytest.mark.parametrize("ids", [("a", "b"), ("", ""), ("a", "a")])
+@pytest.mark.parametrize("index", [{"index": 0}, {}])
+def test_streamed_calls_that_share_an_index_stay_apart(ids, index):
+    parts = [native("add", '{"a": 1}', ids[0]), native("add", '{"a":', ids[1])]
+    parts.append({"function": {"arguments": " 2}"}})
+    chunks = [{"choices": [{"delta": {"tool_calls": [part | index]}}]} for part in parts]
+    calls = joined(chunks)["choices"][0]["message"]["tool_calls"]
+    assert [c["function"] for c in calls] == [
+        {"name": "add", "arguments": f'{{"a": {n}}}'} for n in (1, 2)
+    ]
+
+
+@pytest.mark.parametrize("stream", [False, True])
+def test_a_prompt_that_ollama_would_cut_is_refused(model, stream):
+    """This server answers as Ollama 0.24 does, with a word for a token and a window of 2,000."""
+
+    def ollama(request):
+        if model.paths[-1] == "/api/ps":
+            return {"models": [{"name": "m:latest", "context_length": 2000}]}
+        read = sum(len(message["content"].split()) for message in request["messages"])
+        if model.paths[-1] == "/api/chat":
+            cuts = read > 2000 and request["truncate"] is False
+            return (400, {"error": "the input length exceeds the context length"}) if cuts else {}
+        own = {"system_fingerprint": "fp_ollama", "usage": {"total_tokens": min(read, 1900) + 5}}
+        body = json.dumps(as_chunk(completion("Fine.") | own))
+        return (200, f"data: {body}\n\n", STREAM) if stream else completion("Fine.") | own
+
+    def say(live, words):
+        messages = [{"role": "user", "content": "word " * (words // 2)}] * 2
+        return live.exchange({"model": "m", "messages": messages, "stream": stream}, print)
+
+    model.says(ollama)
+    first, second = (access.live_model(load_settings()) for _ in range(2))
+    assert say(second, 10).response and "/api/chat" not in model.paths
+    for live in (first, second):  # One has yet to learn that this is Ollama.
+        with pytest.raises(ContextFull, match="context of 2000 tokens"):
+            say(live, 3000)
+        assert say(live, 1500).response

@@ -88,12 +88,13 @@ def test_ctrl_c_while_recording_again_leaves_the_good_recording(course, model):
     words = [course / "demos/02a_validate_and_repair.py", "--record"]
     model.says(SUM)
     python(*words)
-    before = (path := course / "recordings/scripted/02a_validate_and_repair.jsonl").read_bytes()
+    before = Recording(path := course / "recordings/scripted/02a_validate_and_repair.jsonl")
     model.says(
         "another reply", lambda request: os.kill(again.pid, signal.SIGINT) or model.hang(request)
     )
     again = subprocess.Popen([sys.executable, *words], stdout=subprocess.DEVNULL)
-    assert again.wait(120) == 130 and path.read_bytes() == before
+    assert again.wait(120) == 130 and Recording(path).exchanges == before.exchanges
+    assert "another reply" in path.read_text()
 
 
 def test_lessons_do_not_break_each_other_and_a_miss_names_its_cause(course):
@@ -109,12 +110,22 @@ def test_lessons_do_not_break_each_other_and_a_miss_names_its_cause(course):
 def test_a_failed_remake_keeps_the_old_recording(course, model):
     model.says(call("read_file", filename="supplier_notes.txt"))
     assert "No recording is stale or unused" in ladder("record", "03").stdout
-    before = (path := course / "recordings/scripted/03_filesystem.jsonl").read_bytes()
+    before = Recording(path := course / "recordings/scripted/03_filesystem.jsonl").exchanges
     model.says("Which file?", error(401, "no"))
-    assert ladder("record", "03").returncode == 1 and path.read_bytes() == before
+    assert ladder("record", "03").returncode == 1 and Recording(path).exchanges == before
 
 
-@pytest.mark.parametrize(("text", "cause"), [('{"format":2}', "Upgrade"), ("{", "damaged")])
+def test_a_remake_keeps_the_users_own_questions_until_told_to_prune(course, model):
+    model.says(SUM)
+    python(course / "demos/01b_tool_json.py", "my own question", "--record")
+    assert "unused  my own question" in ladder("record", "01b").stdout
+    path = course / "recordings/scripted/01b_tool_json.jsonl"
+    assert len(Recording(path).questions) == 4
+    assert "deleted my own question" in ladder("record", "01b", "--prune").stdout
+    assert len(Recording(path).questions) == 3 and len(model.requests) == 4
+
+
+@pytest.mark.parametrize(("text", "cause"), [('{"format":3}', "Upgrade"), ("{", "damaged")])
 def test_an_unreadable_recording_is_refused(tmp_path, text, cause):
     (tmp_path / "r.jsonl").write_text(text)
     with pytest.raises(LadderError, match=cause):
@@ -126,6 +137,17 @@ def test_format_1_opens():
     assert (
         Recording(ROOT / "tests/data/recording-format-1.jsonl").find(exchange.request) == exchange
     )
+
+
+def test_format_2_opens():
+    recording = Recording(ROOT / "tests/data/recording-format-2.jsonl")
+    first, second, *_ = requests = list(recording.requests())
+    assert second["messages"][:1] == first["messages"] and recording.rows[1].edit
+    assert [recording.find(request) for request in requests] == recording.rows
+    assert [(row.failed, bool(row.unfinished)) for row in recording.rows[2:]] == [
+        (True, False),
+        (False, True),
+    ]
 
 
 def test_shipped_recordings_say_where_they_came_from():

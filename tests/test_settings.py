@@ -1,10 +1,15 @@
 """`.env` and `ladder doctor`."""
 
+import re
+
 import pytest
+from strict import DEFAULT_MODELS
 from support import KEY, ROOT, error, ladder, result, script
 
+from ladder.cli.setup import _name_for
 from ladder.errors import UsageError
-from ladder.model.settings import DEFAULT_MODEL, load_settings, read_env_file
+from ladder.model.ollama import RECOMMENDED
+from ladder.model.settings import load_settings, read_env_file
 
 
 @pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "utf-16-le", "cp1252"])
@@ -35,9 +40,71 @@ def test_a_wrong_setting_is_named(model, setting):
     assert done.returncode == 2 and next(iter(setting)) in result(done)["answer"]
 
 
-def test_the_default_model_is_named_in_one_place():
-    files = [*ROOT.glob("src/**/*.py"), *ROOT.glob("demos/*.py"), *ROOT.glob("docs/*.md")]
-    assert [f.name for f in files if DEFAULT_MODEL in f.read_text("utf-8")] == ["settings.py"]
+@pytest.mark.parametrize("example", [".env.example", "projects/starter/.env.example"])
+def test_each_block_of_an_example_names_a_model_that_exists(env, example):
+    names = []
+    for block in (ROOT / example).read_text().split("\n\n"):
+        env.write_text(
+            "\n".join(re.findall(r"(?m)^# ([A-Z_]+=.*)", block)).replace("KEY=", "KEY=k")
+        )
+        if (found := load_settings()).live:
+            found.check()
+            names.append(found.values["OPENAI_MODEL"])
+    ollamas = _name_for(RECOMMENDED) if example == ".env.example" else RECOMMENDED
+    assert {*DEFAULT_MODELS, ollamas} <= set(names)
+
+
+URL, OTHER = "http://127.0.0.1:1/v1", "http://127.0.0.1:2/v1"
+
+
+@pytest.mark.parametrize(
+    ("shell", "file", "sent"),
+    [
+        ({"API_KEY": "shell"}, {"BASE_URL": URL}, ""),
+        ({"API_KEY": "shell"}, {"BASE_URL": URL, "API_KEY": "file"}, "file"),
+        ({"API_KEY": "shell"}, {"API_KEY": "file"}, "shell"),
+        ({"API_KEY": "shell", "BASE_URL": URL}, {"BASE_URL": OTHER, "API_KEY": "file"}, "shell"),
+        ({"BASE_URL": URL}, {"API_KEY": "file"}, ""),
+        ({"BASE_URL": URL}, {"API_KEY": "file", "BASE_URL": OTHER}, ""),
+        ({"BASE_URL": URL}, {"API_KEY": "file", "BASE_URL": f"{URL}/"}, "file"),
+        ({"BASE_URL": ""}, {"API_KEY": "file", "BASE_URL": URL}, ""),
+    ],
+)
+@pytest.mark.parametrize("maker", ["OPENAI", "ANTHROPIC"])
+def test_a_key_goes_only_to_the_address_beside_it(env, monkeypatch, maker, shell, file, sent):
+    env.write_text("".join(f"{maker}_{name}={value}\n" for name, value in file.items()))
+    for name, value in shell.items():
+        monkeypatch.setenv(f"{maker}_{name}", value)
+    found, key = load_settings(), f"{maker}_API_KEY"
+    assert found.values.get(key, "") == sent
+    assert sent or "the shell" in found.withheld[key] and ".env" in found.withheld[key]
+
+
+def test_another_folders_env_file_gets_no_key(env, model, monkeypatch):
+    monkeypatch.delenv("OPENAI_BASE_URL")
+    env.write_text(f"OPENAI_BASE_URL={model.url}/v1\n")
+    model.says(error(401, "no"))
+    done = script("01b")
+    assert "OPENAI_API_KEY from the shell is not sent" in done.stdout and "from .env" in done.stderr
+    assert "Authorization" not in model.headers[0]
+
+
+@pytest.mark.parametrize(
+    "line",
+    [
+        "OPENAI_API_KEY=${MINE}",
+        "OPENAI_MODEL=${OPENAI_API_KEY}",
+        "OPENAI_BASE_URL=${U}/${GH_TOKEN}",
+    ],
+)
+def test_nor_can_it_borrow_one(env, monkeypatch, line):
+    for name in ("MINE", "OPENAI_API_KEY", "GH_TOKEN"):
+        monkeypatch.setenv(name, f"{KEY}-{name}")
+    env.write_text(f"U={URL}\nOPENAI_BASE_URL={URL}\n{line}\n")
+    with pytest.raises(UsageError, match="borrows a secret"):
+        load_settings()
+    monkeypatch.setenv("OPENAI_BASE_URL", URL)
+    assert load_settings().base_url == URL
 
 
 def test_doctor_says_which_source_won(env, model):

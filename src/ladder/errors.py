@@ -13,6 +13,10 @@ class ServerFailure(LadderError):
     """A plain lesson's MCP server did not start, stopped, or timed out."""
 
 
+class Unreachable(LadderError):
+    """The model's server gave no reply, or broke one off."""
+
+
 class ContextFull(LadderError):
     """The model's server found a request too long."""
 

@@ -9,9 +9,12 @@ from typing import TYPE_CHECKING, Any, Literal, NamedTuple, get_args
 
 from ladder.errors import LadderError
 from ladder.model.access import Model, Waiting, unseen
-from ladder.model.provider import Relay
-from ladder.model.shapes import standardise
+from ladder.model.passing import Reply, pass_on, request_of
+from ladder.model.provider import Call, Relay
+from ladder.model.recording_file import Exchange
+from ladder.model.shapes import standardise, turns_of, words_of
 from ladder.model.streams import joined
+from ladder.redaction import redact
 from ladder.text import as_text, laid_out
 
 if TYPE_CHECKING:
@@ -119,6 +122,7 @@ class Run:
     watched: bool = False  # A person reads the stages, and no program.
     forgetful: bool = False  # Keep only this question's events, so that a chat does not grow.
     locate: Callable[[], Place | None] = field(default=lambda: None, repr=False)
+    _shown: dict[Part, Part] = field(default_factory=dict, repr=False)
 
     @cached_property
     def client(self) -> "OpenAI":
@@ -134,6 +138,10 @@ class Run:
         return self._model().name
 
     @property
+    def source(self) -> str:
+        return self.access.source if self.access else "none"
+
+    @property
     def tokens(self) -> int:
         return sum(event.tokens for event in self.events)
 
@@ -145,23 +153,35 @@ class Run:
         self, request: dict[str, Any], narrate: bool = True, relay: Relay | None = None
     ) -> dict[str, Any]:
         """The model's reply, in OpenAI's shape. With `narrate` it is also shown as a stage."""
-        self.emit(Event("sent", "Model was sent", _asked(request), parts=_parts(request)))
+        self._report_request(request)
         exchange = self._model().exchange(request, self.notice, self.waiting, relay)
         reply = exchange.response
-        if "endpoint" in request:
-            text = as_text(reply["chunks"][-1] if "chunks" in reply else reply)
-        elif "chunks" in reply:
-            text = _said(joined(reply["chunks"])["choices"][0]["message"])
-        else:
+        if "chunks" not in reply:
             reply = standardise(reply, turn=len(request["messages"]))
-            text = _said(reply["choices"][0]["message"]) or "(nothing)"
+        self._report_reply(exchange, words_of(reply), narrate)
+        if not narrate and "choices" not in exchange.response and "error" in exchange.response:
+            self.notice(f"The server could not read the reply: {exchange.response['error']}")
+        return reply
+
+    def pass_on(self, call: Call, deliver: Callable[[Reply], None]) -> None:
+        """Any request at all, with no change to it or to its reply."""
+        self._report_request(request_of(call))
+        exchange = pass_on(self._model(), call, deliver, self.notice, self.waiting)
+        self._report_reply(exchange, words_of(exchange.response), narrate=False)
+
+    def _report_request(self, request: dict[str, Any]) -> None:
+        """Each request repeats the one before it, so equal parts are held once."""
+        parts = tuple(self._shown.setdefault(part, part) for part in _parts(redact(request)))
+        self.emit(Event("sent", "Model was sent", "", parts=parts))
+
+    def _report_reply(self, exchange: Exchange, text: str, narrate: bool) -> None:
         self.model_calls += 1
+        if exchange.http and exchange.failed:
+            self.emit(Event("note", f"Server answered {exchange.http['status']}", text))
+            return
         self.emit(Event("received", "Server replied", text, exchange.seconds, exchange.tokens))
         if narrate:
             self.emit(Event("proposed", "Model wrote", text))
-        elif "choices" not in exchange.response and "error" in exchange.response:
-            self.notice(f"The server could not read the reply: {exchange.response['error']}")
-        return reply
 
     def stream(self, request: dict[str, Any], readable: Callable[[str], str]) -> "ChatCompletion":
         """Ask for a streamed reply, and hand `typing` what is `readable` of it as it comes."""
@@ -185,10 +205,14 @@ class Run:
         """Start on a question. In a chat, calls are counted afresh for each one."""
         self.calls, self.model_calls, self.outcome = [], 0, None
         if self.forgetful:
-            self.events.clear()
+            self.forget()
         if self.access:
             self.access.question = question
         self.emit(Event("asked", "Question", question))
+
+    def forget(self) -> None:
+        self.events.clear()
+        self._shown.clear()
 
     def show(self, label: str, value: Any) -> None:
         self.emit(Event("note", label, as_text(value)))
@@ -230,17 +254,19 @@ class Run:
         """The object that `--json` prints."""
         return {
             "status": outcome.status,
-            "answer": outcome.answer,
-            "calls": self.calls,
+            "answer": redact(outcome.answer),
+            "calls": redact(self.calls),
             "model_calls": self.model_calls,
-            "source": self.access.source if self.access else "none",
+            "source": self.source,
         }
 
-    def keep(self, event: Event) -> None:
-        self.events.append(replace(event, place=self.locate()))
+    def keep(self, event: Event) -> Event:
+        """Whatever shows a run reads these events, so this is where secrets are taken out."""
+        self.events.append(event := replace(event, text=redact(event.text), place=self.locate()))
+        return event
 
     def emit(self, event: Event) -> None:
-        self.keep(event)
+        event = self.keep(event)
         if self.listener:
             self.listener(event)
         self._last_event_at = time.perf_counter()
@@ -251,29 +277,18 @@ class Run:
         return self.access
 
 
-def _asked(request: dict[str, Any]) -> str:
-    if "endpoint" in request:
-        return as_text(request)
-    parts = [f"[{message.get('role')}]\n{_said(message)}" for message in request["messages"]]
-    extras = [key for key in ("tools", "response_format") if key in request]
-    return "\n\n".join([*parts, *(f"[{key}]\n{as_text(request[key])}" for key in extras)])
-
-
 def _parts(request: dict[str, Any]) -> tuple[Part, ...]:
     """All of a request, with each message's words as they read, and the rest as JSON."""
     parts, settings = [], dict(request)
-    for message in [] if "endpoint" in request else settings.pop("messages"):
+    if turns := turns_of(request):
+        del settings["messages" if "messages" in settings else "input"]
+    for message in turns:
         fields = {key: value for key, value in message.items() if key != "role"}
         content = fields.get("content")
         words = [fields.pop("content")] if content and isinstance(content, str) else []
         rest = (f"{key}: {laid_out(value)}" for key, value in fields.items())
-        parts.append(Part(f"{message.get('role')} message", "\n".join([*words, *rest]), True))
+        name = f"{message['role']} message" if "role" in message else str(message.get("type"))
+        parts.append(Part(name, "\n".join([*words, *rest]), True))
     for key in [key for key, value in settings.items() if isinstance(value, dict | list)]:
         parts.append(Part(key, laid_out(settings.pop(key))))
     return (*parts, Part("settings", as_text(settings)))
-
-
-def _said(message: dict[str, Any]) -> str:
-    calls = [call.get("function", call) for call in message.get("tool_calls") or []]
-    lines = [f"tool call: {call.get('name')} {call.get('arguments')}" for call in calls]
-    return "\n".join([as_text(message.get("content") or ""), *lines]).strip()

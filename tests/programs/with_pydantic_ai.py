@@ -11,7 +11,7 @@ def add(a: int, b: int) -> int:
     return a + b
 
 
-agent = Agent(f"openai-chat:{os.environ['OPENAI_MODEL']}", tools=[add])
+agent = Agent(f"openai:{os.environ['OPENAI_MODEL']}", tools=[add])
 if sys.argv[2:]:
     print(agent.run_stream_sync(sys.argv[1]).get_output())
 else:

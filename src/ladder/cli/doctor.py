@@ -13,7 +13,7 @@ from ladder.errors import LadderError
 from ladder.extras import EXTRAS, install_command, installed, require
 from ladder.model.access import GO_LIVE, live_model
 from ladder.model.recordings import recordings_of
-from ladder.model.settings import env_file, load_settings
+from ladder.model.settings import ADDRESSES, env_file, load_settings
 from ladder.paths import COURSE
 
 REINSTALL = "In the clone, run: pip install -r requirements.txt"
@@ -59,11 +59,13 @@ def settings() -> str:
     found = load_settings()
     found.check()
     shown = found.values | {
-        "OPENAI_API_KEY": "set",
+        **dict.fromkeys(ADDRESSES, "set"),
         "LADDER_TOKEN": "set",
         "OPENAI_BASE_URL": found.host,
+        "ANTHROPIC_BASE_URL": found.anthropic and found.anthropic.host,
     }
     lines = [f"{name}: {shown[name]} (from {source})" for name, source in found.sources.items()]
+    lines += found.withheld.values()
     if "OPENAI_MODEL" not in found.values:
         lines.append(f"OPENAI_MODEL: not set; the default is {found.model}")
     return "\n".join([f"{env_file()}{'' if env_file().is_file() else ' does not exist'}", *lines])

@@ -65,13 +65,7 @@ def _run(flags: argparse.Namespace) -> Results:
         if not results.trials:
             raise LadderError(message)
         warn(message)
-    if (
-        flags.access == "record"
-        and not (flags.tasks or flags.options)
-        and len(probes) == len(read_probes())
-    ):
-        model.recording.drop_unused()
-        model.recording.save()
+    model.recording.finish()
     if out := flags.out or (model.provider and _unused_name(model.name)):
         write_output(out, RESULT, json.dumps(results.report(), indent=1, ensure_ascii=False) + "\n")
         warn(f"Saved. To read the failures: ladder eval --open {out} --failed")
@@ -82,11 +76,8 @@ def _run(flags: argparse.Namespace) -> Results:
 
 def _forget_used(journal: Recording) -> None:
     """What is left belongs to another evaluation that was interrupted."""
-    for key in journal.used:
-        journal.exchanges.pop(key, None)
-    if journal.exchanges:
-        journal.save()
-    else:
+    journal.drop(journal.used)
+    if not journal.exchanges:
         journal.path.unlink(missing_ok=True)
 
 

@@ -99,13 +99,10 @@ def command_line(
 
 @contextmanager
 def _recording_whole(run: Run) -> Iterator[None]:
-    """Half of a new conversation would spoil the old one, so nothing is saved before the end."""
-    recording = run.access.recording if run.access and run.access.provider else None
-    if recording:
-        recording.held = True
+    """Half of a new conversation would spoil the old one, so it counts only once it has ended."""
     yield
-    if recording and recording.added:
-        recording.commit()
+    if run.access and run.access.recording:
+        run.access.recording.finish()
 
 
 def write_trace(path: Path, title: str, banner: str, run: Run) -> bool:

@@ -1,8 +1,10 @@
 """The course beneath the SDK: a loopback server that any program reaches by OPENAI_BASE_URL.
 
-Each request becomes a turn of a `Run`, which replays it, or sends it on and may record it.
+Each request becomes a turn of a `Run`, which replays it, or sends it on and may record it. A
+lesson's chats are adapted to the provider on the way. Everything else passes as it is.
 """
 
+import base64
 import hmac
 import json
 import os
@@ -10,54 +12,72 @@ import secrets
 import threading
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
-from http.server import BaseHTTPRequestHandler
 from socketserver import ThreadingTCPServer
 from typing import Any
+from urllib.parse import unquote
 
-from ladder.errors import LadderError
-from ladder.model.provider import CHAT
+from ladder.course import fence
+from ladder.course.connection import OF_ONE_HOP, Connection, Refusal
+from ladder.errors import LadderError, Unreachable
+from ladder.model.passing import JSON, Reply, request_of
+from ladder.model.provider import CHAT, Call
 from ladder.model.shapes import unwrap
 from ladder.model.streams import as_chunk
 from ladder.run import Run
 
-ENDPOINTS = (CHAT, "responses", "completions", "embeddings")
-LARGEST_REQUEST = 50_000_000  # Bytes.
-PATIENCE = 540  # Seconds. The `openai` client gives up after 600 without a sign of life.
+KEY_HEADERS = ("authorization", "x-api-key", "api-key")
+NOT_SENT_ON = (*OF_ONE_HOP, *KEY_HEADERS, "accept-encoding", "proxy-authorization")
 
 
 class Gateway(ThreadingTCPServer):
     daemon_threads = True
     request_queue_size = 128
 
-    def __init__(self, run: Run, narrate: bool) -> None:
+    def __init__(self, run: Run, transparent: bool) -> None:
         super().__init__(("127.0.0.1", 0), _Handler)
-        self.run, self.narrate = run, narrate
+        self.run, self.transparent = run, transparent
         self.token = secrets.token_urlsafe(24)
         self.failures: list[LadderError] = []  # A program may swallow the errors that it is sent.
+        self.unanswered: set[object] = set()  # A reply may still be coming after its program ends.
+        self.provider_hosts: list[str] = []  # For the fence, beside those that it knows.
 
     @property
     def environment(self) -> dict[str, str]:
         """What points a program here. The provider's own key is no part of it."""
-        url = f"http://127.0.0.1:{self.server_address[1]}/v1"
+        root = f"http://127.0.0.1:{self.server_address[1]}"
         direct = os.environ.get("no_proxy") or os.environ.get("NO_PROXY")
-        direct = direct if direct == "*" else ",".join(filter(None, [direct, "127.0.0.1"]))
-        return {
-            "OPENAI_BASE_URL": url,
-            "OPENAI_API_BASE": url,  # The name that LangChain and LiteLLM try first.
+        names = {
+            "OPENAI_BASE_URL": f"{root}/v1",
+            "OPENAI_API_BASE": f"{root}/v1",  # The name that LangChain and LiteLLM try first.
             "OPENAI_API_KEY": self.token,
             "OPENAI_MODEL": self.run.model,
-            "NO_PROXY": direct,
-            "no_proxy": direct,
+            "OPENAI_AGENTS_DISABLE_TRACING": "1",  # That SDK would send every prompt to OpenAI.
         }
+        if self.transparent:
+            for name in ("BASE_URL", "API_URL", "API_BASE"):  # The SDK's, LangChain's, LiteLLM's.
+                names[f"ANTHROPIC_{name}"] = root
+            names["ANTHROPIC_API_KEY"] = self.token
+            if "ANTHROPIC_AUTH_TOKEN" in os.environ:
+                names["ANTHROPIC_AUTH_TOKEN"] = self.token
+        if self.transparent and self.run.source == "replay":
+            names["HTTPS_PROXY"] = names["https_proxy"] = root.replace("//", f"//_:{self.token}@")
+            names["NODE_USE_ENV_PROXY"] = "1"
+            direct = "localhost" if direct in (None, "", "*") else f"{direct},localhost"
+        direct = direct if direct == "*" else ",".join(filter(None, [direct, "127.0.0.1"]))
+        return names | {"NO_PROXY": direct, "no_proxy": direct}
+
+    @property
+    def records(self) -> bool:
+        return bool(self.run.access and self.run.access.provider and self.run.access.recording)
 
     def handle_error(self, *_: object) -> None:
         """`_Handler` reports its own failures. What is left is a program that has hung up."""
 
 
 @contextmanager
-def open_gateway(run: Run, narrate: bool = False) -> Iterator[Gateway]:
-    """With `narrate`, each reply is shown. A lesson does that itself."""
-    with Gateway(run, narrate) as gateway:
+def open_gateway(run: Run, transparent: bool = False) -> Iterator[Gateway]:
+    """With `transparent`, as for someone else's program, not even a chat is adapted."""
+    with Gateway(run, transparent) as gateway:
         threading.Thread(target=gateway.serve_forever, args=[0.02], daemon=True).start()
         try:
             yield gateway
@@ -65,113 +85,108 @@ def open_gateway(run: Run, narrate: bool = False) -> Iterator[Gateway]:
             gateway.shutdown()
 
 
-class _Refusal(Exception):
-    """Its arguments are an HTTP status and a message."""
-
-
-class _Handler(BaseHTTPRequestHandler):
+class _Handler(Connection):
     server: Gateway
-    protocol_version = "HTTP/1.1"
-    disable_nagle_algorithm = True
-    streaming = False
 
-    def do_GET(self) -> None:
-        with self._reporting():
-            self._admit(["models"])
-            model = {"id": self.server.run.model, "object": "model", "created": 0, "owned_by": ""}
-            self._send(200, {"object": "list", "data": [model]})
+    @property
+    def reply_is_wanted(self) -> bool:
+        return self.server.records or self.server.run.source == "replay"
 
     def do_POST(self) -> None:
-        with self._reporting():
-            request = self._read()
-            with self._signs_of_life():
-                reply = self.server.run.complete(request, self.server.narrate, self._send_chunk)
-            if "chunks" not in reply and "endpoint" not in request:
-                unwrap(reply, request)
-                if request.get("stream"):
-                    self._send_chunk(as_chunk(reply))
-            if not self.streaming:
-                self._send(200, reply)
-            elif request.get("endpoint") != "responses":
-                self.wfile.write(b"data: [DONE]\n\n")
+        with self._reporting(), self.signs_of_life():
+            call = self._read()
+            if self._knows_the_models(call):
+                self._list_models(call.path.partition("/")[2])
+            elif call.path == CHAT and call.method == "POST" and not self.server.transparent:
+                self._complete(call.json)
+            else:
+                self.server.run.pass_on(call, self.deliver)
 
-    def _admit(self, endpoints: list[str]) -> str:
-        given = self.headers.get("Authorization", "").removeprefix("Bearer ")
-        if not hmac.compare_digest(given.encode(), self.server.token.encode()):
-            raise _Refusal(401, "Send this run's token, which is in OPENAI_API_KEY.")
-        endpoint = self.path.partition("?")[0].strip("/").removeprefix("v1/")
-        if endpoint not in endpoints:
-            raise _Refusal(404, f"The gateway serves only models, {', '.join(ENDPOINTS)}.")
-        return endpoint
+    do_GET = do_PUT = do_PATCH = do_DELETE = do_POST
 
-    def _read(self) -> dict[str, Any]:
-        length = self.headers.get("Content-Length", "")
-        if not length.isdecimal() or int(length) > LARGEST_REQUEST:
-            raise _Refusal(413, f"Send a Content-Length, of at most {LARGEST_REQUEST:,} bytes.")
-        data = self.rfile.read(int(length))  # First, or a refusal could be lost in a reset.
-        endpoint = self._admit(list(ENDPOINTS))
+    def do_CONNECT(self) -> None:
+        self.close_connection = True
+        login = base64.b64encode(f"_:{self.server.token}".encode())
+        given = self.headers.get("Proxy-Authorization", "").partition(" ")[2]
+        if not hmac.compare_digest(given.encode(), login):
+            self._send_error(407, "Use the whole address that is in HTTPS_PROXY.")
+        elif fence.is_provider(self.path, self.server.provider_hosts):
+            message = (
+                f"The program tried to reach {self.path} by itself, which a replay forbids. "
+                "Let it take its address from OPENAI_BASE_URL or ANTHROPIC_BASE_URL."
+            )
+            self.server.failures.append(LadderError(message))
+            self._send_error(403, message)
+        else:
+            try:
+                fence.tunnel(self.connection, self.path)
+            except (OSError, ValueError) as error:
+                self._send_error(502, f"Cannot reach {self.path}: {error}")
+
+    def _read(self) -> Call:
+        content = self.read_body()  # First, or a refusal could be lost in a reset.
+        given = (self.headers.get(name, "").removeprefix("Bearer ") for name in KEY_HEADERS)
+        if not any(hmac.compare_digest(key.encode(), self.server.token.encode()) for key in given):
+            raise Refusal(401, "Send this run's token, which is in OPENAI_API_KEY.")
+        if "Upgrade" in self.headers:
+            raise Refusal(426, "The gateway speaks plain HTTP, and no WebSocket.")
+        headers = {k.lower(): v for k, v in self.headers.items() if k.lower() not in NOT_SENT_ON}
+        fields = None
         with suppress(ValueError, RecursionError):
-            match request := json.loads(data):
-                case {"model": str()} if endpoint != CHAT:
-                    return dict(request, endpoint=endpoint)
-                case {"model": str(), "messages": list(messages)}:
-                    if all(isinstance(message, dict) for message in messages):
-                        return dict(request)
-        raise _Refusal(400, "Send a JSON object with a model, and for a chat a list of messages.")
+            fields = json.loads(content)
+        target = self.path.lstrip("/").removeprefix("v1/")
+        return Call(self.command, target, headers, content, fields if type(fields) is dict else {})
+
+    def _knows_the_models(self, call: Call) -> bool:
+        """It answers for a recording that has no answer, and for the built-in engine."""
+        model = self.server.run.access
+        if not (model and call.method == "GET" and call.path.partition("/")[0] == "models"):
+            return False
+        if model.provider:
+            return model.provider.settings.builtin or not self.server.transparent
+        return not (model.recording and model.recording.find(request_of(call)))
+
+    def _list_models(self, name: str) -> None:
+        model = {"id": unquote(name) or self.server.run.model, "object": "model"}
+        about = model | {"created": 0, "owned_by": ""}
+        self.send_json(200, about if name else {"object": "list", "data": [about]})
+
+    def _complete(self, request: dict[str, Any]) -> None:
+        match request:
+            case {"model": str(), "messages": list(turns)} if all(type(t) is dict for t in turns):
+                reply = self.server.run.complete(request, narrate=False, relay=self.send_chunk)
+            case _:
+                raise Refusal(400, "Send a JSON object with a model and a list of messages.")
+        if "chunks" not in reply:
+            unwrap(reply, request)
+            if not request.get("stream"):
+                return self.send_json(200, reply)
+            self.send_chunk(as_chunk(reply))
+        self.send_piece(b"data: [DONE]\n\n")
+        self.send_piece(b"")
 
     @contextmanager
     def _reporting(self) -> Iterator[None]:
+        self.server.unanswered.add(self)
         try:
             yield
-        except _Refusal as refusal:
+        except Refusal as refusal:
             self._send_error(*refusal.args)
         except ConnectionError:
             raise
         except Exception as error:
             failure = error if isinstance(error, LadderError) else LadderError(repr(error))
             self.server.failures.append(failure)
-            self._send_error(400, str(failure))  # No client retries a 400, and we already have.
-
-    @contextmanager
-    def _signs_of_life(self) -> Iterator[None]:
-        """A laptop's model may need longer than a client waits. An interim reply renews that."""
-        done = threading.Event()
-
-        def beat() -> None:
-            with suppress(OSError):
-                while not done.wait(PATIENCE) and not self.streaming:
-                    self.wfile.write(b"HTTP/1.1 100 Continue\r\n\r\n")
-
-        threading.Thread(target=beat, daemon=True).start()
-        try:
-            yield
+            self._send_error(502 if isinstance(error, Unreachable) else 400, str(failure))
         finally:
-            done.set()
+            self.server.unanswered.remove(self)
 
     def _send_error(self, status: int, message: str) -> None:
+        """Once a stream has begun, it gets the error, and never its proper end."""
         body = {"error": {"message": message, "type": "gateway_error"}}
-        if self.streaming:
-            self._send_chunk(body)
-        else:
-            self._send(status, body)
-
-    def _send(self, status: int, body: dict[str, Any]) -> None:
-        data = json.dumps(body).encode()
-        self._begin(status, {"Content-Type": "application/json", "Content-Length": str(len(data))})
-        self.wfile.write(data)
-
-    def _send_chunk(self, chunk: dict[str, Any]) -> None:
-        if not self.streaming:
-            self.streaming = True
-            self._begin(200, {"Content-Type": "text/event-stream"})
-        name = f"event: {chunk['type']}\n" if "type" in chunk else ""  # As Responses has them.
-        self.wfile.write(f"{name}data: {json.dumps(chunk)}\n\n".encode())
-
-    def _begin(self, status: int, headers: dict[str, str]) -> None:
-        self.send_response(status)
-        for name, value in (headers | {"Connection": "close"}).items():
-            self.send_header(name, value)
-        self.end_headers()
-
-    def log_message(self, *_: Any) -> None:
-        pass
+        if not self.begun:
+            self.deliver(
+                Reply(status, JSON | {"x-should-retry": "false"}, json.dumps(body).encode())
+            )
+        elif not self.server.transparent:
+            self.send_chunk(body)

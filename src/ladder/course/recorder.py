@@ -47,21 +47,16 @@ def _variants(lesson: Lesson, model: str) -> list[list[str]]:
 
 
 def record(lesson: Lesson, live: Model, keep: bool, done: Callable[[str, Outcome], None]) -> None:
-    """With `keep`, only missing replies are fetched. The old file stays until the new is whole."""
+    """With `keep`, only missing replies are fetched. No reply to any other request is touched."""
     recording = Recording.of(live.name, lesson.stem)
     recording.require_writable()
-    with tempfile.TemporaryDirectory() as folder:
-        draft = recording if keep else Recording(Path(folder) / "draft.jsonl")
-        for question, options in runs_of(lesson, live.name):
-            model = replace(live, recording=draft, question=question)
-            done(question, run_quietly(lesson, Run(model), question, options))
-    draft.drop_unused()
-    recording.exchanges = draft.exchanges
-    if recording.exchanges or recording.path.exists():
-        recording.save()
+    for question, options in runs_of(lesson, live.name):
+        model = replace(live, recording=recording, question=question, reuse=keep)
+        done(question, run_quietly(lesson, Run(model), question, options))
+    recording.finish()
 
 
-def audit(lesson: Lesson, recording: Recording) -> list[str]:
+def audit(lesson: Lesson, recording: Recording, prune: bool = False) -> list[str]:
     """A line for each run that no longer replays, and for each reply that no run asks for."""
     findings = []
     for question, options in runs_of(lesson, replay_model(recording).name):
@@ -70,8 +65,11 @@ def audit(lesson: Lesson, recording: Recording) -> list[str]:
         except NotRecorded:
             state = "stale" if question in recording.questions else "missing"
             findings.append(f"{state:<8}{question} {options or ''}".rstrip())
-    unused = (item for key, item in recording.exchanges.items() if key not in recording.used)
-    return findings + [f"unused  {item.question} (request {item.key})" for item in unused]
+    unused = [item for key, item in recording.exchanges.items() if key not in recording.used]
+    if prune:
+        recording.drop({item.key for item in unused})
+    state = "deleted" if prune else "unused"
+    return findings + [f"{state:<8}{item.question} (request {item.key})" for item in unused]
 
 
 def run_quietly(lesson: Lesson, run: Run, question: str, options: dict[str, Any]) -> Outcome:

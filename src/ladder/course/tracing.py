@@ -13,10 +13,12 @@ from pathlib import Path
 from typing import Any
 from unittest import mock
 
+from ladder.redaction import MARK, redact
 from ladder.run import Event, Part, Place, Run, Source
 from ladder.text import laid_out
 
-PASTED_KEY = re.compile(r"\b(?:sk-|AIza|hf_)[\w-]{16,}")  # OpenAI, Anthropic, Google, Hugging Face.
+# A key that is pasted into a script is in no setting, so only its look gives it away.
+PASTED_KEY = re.compile(r"\b(?:sk-|AIza|hf_|gsk_|xai-|gh[opsu]_|github_pat_)[\w-]{16,}")
 
 
 @contextmanager
@@ -49,7 +51,7 @@ def _running(thread: int, script: dict[str, Any], read: Callable[[str], Source])
 
 def _source(script: dict[str, Any], filename: str) -> Source:
     name = "The notebook's cell" if "get_ipython" in script else Path(filename).name
-    return Source(name, PASTED_KEY.sub("[key]", "".join(linecache.getlines(filename))))
+    return Source(name, PASTED_KEY.sub(MARK, redact("".join(linecache.getlines(filename)))))
 
 
 @contextmanager
@@ -59,7 +61,7 @@ def _mcp_reported(run: Run) -> Iterator[None]:
     from mcp.client import NotificationFilter
 
     def report(method: str, *messages: tuple[str, Any]) -> None:
-        parts = (Part(f"MCP {name}: {method}", laid_out(body)) for name, body in messages)
+        parts = (Part(f"MCP {name}: {method}", laid_out(redact(body))) for name, body in messages)
         run.keep(Event("mcp", "MCP messages", method, parts=tuple(parts)))
 
     async def sending(message: Any, call_next: Any) -> Any:

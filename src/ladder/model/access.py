@@ -1,7 +1,7 @@
 """Choose where replies come from: a live server, a recording, or a server being recorded."""
 
 import datetime
-import json
+import threading
 import time
 from collections import Counter
 from collections.abc import Callable
@@ -12,17 +12,17 @@ from typing import Any, Literal
 
 from ladder.errors import LadderError, UsageError
 from ladder.model.differences import difference
-from ladder.model.failures import redact
 from ladder.model.provider import Provider, Relay
+from ladder.model.recording_file import Exchange
 from ladder.model.recordings import (
     LESSON_MODEL,
-    Exchange,
     Recording,
     folder_name,
     recordings_of,
     request_key,
 )
 from ladder.model.settings import Settings, load_settings
+from ladder.redaction import redact, redact_stream
 
 Mode = Literal["auto", "replay", "live", "record"]
 Waiting = Callable[[Callable[[], str]], AbstractContextManager[None]]  # Shows a model at work.
@@ -30,6 +30,7 @@ GO_LIVE = (
     "To go live, run `ladder setup` for a local model, or set OPENAI_API_KEY or "
     "OPENAI_BASE_URL in .env (see .env.example)."
 )
+_counting = threading.Lock()
 
 
 def unseen(activity: Callable[[], str]) -> AbstractContextManager[None]:
@@ -52,6 +53,7 @@ class Model:
     reuse: bool = True  # While recording: keep the reply that a request already has.
     compact: bool = False  # While recording: store each request's hash, but not its text.
     repeats: Counter[str] | None = None  # Keeps the replies to one repeated request apart.
+    anthropic: Provider | None = None  # For requests to Anthropic's own API, under `ladder exec`.
 
     @property
     def source(self) -> str:
@@ -69,34 +71,62 @@ class Model:
         waiting: Waiting = unseen,
         relay: Relay | None = None,
     ) -> Exchange:
-        repeat = 1
-        if self.repeats is not None:
-            self.repeats[key := request_key(request)] += 1
-            repeat = self.repeats[key]
-        if self.recording and self.reuse and (found := self.recording.find(request, repeat)):
+        """A chat request, adapted to the provider."""
+        key, found = self.recall(request)
+        if found:
             for chunk in found.response.get("chunks", []):
                 if relay:
                     relay(chunk)
             return found
-        if self.provider is None:
-            raise NotRecorded(self._explain_miss(request))
+        assert self.provider
         with waiting(partial(self.provider.activity, request["model"])):
             self.provider.prepare(request["model"], notice)
             started = time.perf_counter()
             response = self.provider.complete(request, notice, relay)
-            seconds = round(time.perf_counter() - started, 2)
-        exchange = Exchange(
-            request_key(request, repeat),
-            self.question,
-            request["model"],
-            self.provider.engine(response) if self.recording else "",
-            datetime.date.today().isoformat(),
-            seconds,
-            json.loads(redact(json.dumps(request), self.provider.settings.key)),
-            response,
+        return self.keep(key, request, response, self.provider, time.perf_counter() - started)
+
+    def recall(self, request: dict[str, Any]) -> tuple[str, Exchange | None]:
+        """The request's key, and its recorded reply. With None, the model may be asked."""
+        key, repeat = request_key(request), 1
+        if self.repeats is not None:
+            with _counting:
+                self.repeats[key] += 1
+                repeat = self.repeats[key]
+            key = f"{key}-{repeat}" if repeat > 1 else key
+        if not self.recording:
+            return key, None
+        found = (
+            self.recording.find(request, repeat) if self.reuse else self.recording.added.get(key)
         )
+        if not found:
+            if self.provider is None:
+                raise NotRecorded(self._explain_miss(redact(request)))
+            self.recording.require_writable()
+        return key, found
+
+    def keep(
+        self,
+        key: str,
+        request: dict[str, Any],
+        response: dict[str, Any],
+        provider: Provider,
+        seconds: float,
+        http: dict[str, Any] | None = None,
+    ) -> Exchange:
+        """A new exchange. What is recorded of it holds no secret."""
+        name, date = str(request.get("model", self.name)), datetime.date.today().isoformat()
+        exchange = Exchange(key, "", name, "", date, round(seconds, 2), None, response, http=http)
         if self.recording:
-            self.recording.add(replace(exchange, request=None) if self.compact else exchange)
+            chunks = response.get("chunks")
+            self.recording.add(
+                replace(
+                    exchange,
+                    question=redact(self.question),
+                    engine=provider.engine(),
+                    request=None if self.compact else redact(request),
+                    response={"chunks": redact_stream(chunks)} if chunks else redact(response),
+                )
+            )
         return exchange
 
     def _explain_miss(self, request: dict[str, Any]) -> str:
@@ -107,13 +137,10 @@ class Model:
             return (
                 f"There is no recording of this question. Recorded questions:{listing}\n{GO_LIVE}"
             )
-        near = [
-            item for item in recording.exchanges.values() if self.question in ("", item.question)
-        ]
         return "\n".join(
             [
                 "This request differs from the recording, so no real reply to it is known.",
-                difference(request, (item.request for item in near if item.request)),
+                difference(request, recording.requests(self.question)),
                 f"Undo the change, or ask a live model. {GO_LIVE}",
             ]
         ).replace("\n\n", "\n")
@@ -140,7 +167,7 @@ def open_model(
 
 def live_model(settings: Settings, name: str | None = None) -> Model:
     if not settings.live:
-        raise UsageError(f"No model is set up. {GO_LIVE}")
+        raise UsageError(f"No model is set up. {settings.withheld.get('OPENAI_API_KEY', GO_LIVE)}")
     name = name or settings.model
     if settings.builtin:
         from ladder.model.builtin import BuiltinProvider
@@ -148,7 +175,8 @@ def live_model(settings: Settings, name: str | None = None) -> Model:
         engine = BuiltinProvider(settings)
         return Model(engine.find(name).name, f"Live: {name} on the built-in engine.", engine)
     key = f" (key from {settings.sources['OPENAI_API_KEY']})" if settings.key else ""
-    return Model(name, f"Live: {name} at {settings.host}{key}.", Provider(settings))
+    banner = f"Live: {name} at {settings.host}{key}. {settings.withheld.get('OPENAI_API_KEY', '')}"
+    return Model(name, banner.strip(), Provider(settings))
 
 
 def replay_model(recording: Recording, question: str = "") -> Model:

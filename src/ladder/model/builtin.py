@@ -2,14 +2,13 @@
 
 from collections.abc import Callable
 from importlib.metadata import version
-from typing import Any
 
 import httpx2
 
 from ladder.engine import control
 from ladder.engine.store import LocalModel, find_model
-from ladder.errors import LadderError
-from ladder.model.provider import Provider
+from ladder.errors import LadderError, Unreachable
+from ladder.model.provider import Call, Provider
 from ladder.model.settings import Settings
 
 
@@ -35,26 +34,21 @@ class BuiltinProvider(Provider):
         except (LadderError, httpx2.HTTPError, ValueError, TypeError, LookupError):
             return super().activity(model)
 
-    def engine(self, reply: dict[str, Any]) -> str:
+    def engine(self) -> str:
         return f"llama.cpp, in xllamacpp {version('xllamacpp')}"
 
-    def _post(
-        self, endpoint: str, body: dict[str, Any], notice: Callable[[str], None]
-    ) -> httpx2.Response:
+    def _deliver(self, call: Call, notice: Callable[[str], None]) -> httpx2.Response:
         """Twice at most: the server may be killed, or end for idleness, just as it is asked."""
-        model = self.find(body["model"])
+        model = self.find(str(call.json.get("model", self.settings.model)))
         for _ in range(2):
             server = control.ensure(model, self.idle, notice)
-            url = f"{server.url}/v1/{endpoint}"
             try:
-                return self._send(
-                    self.http.build_request("POST", url, json=body, headers=server.headers)
-                )
+                return self._open(call, f"{server.url}/v1/{call.target}", server.headers)
             except httpx2.ReadTimeout as error:
-                raise LadderError(
+                raise Unreachable(
                     f"{model.name} timed out: no reply in {self.timeout:g} s. Raise "
                     "LADDER_TIMEOUT, or if the engine is stuck, run `ladder model stop`."
                 ) from error
             except httpx2.HTTPError:
                 server.ends_within(control.ENDING_SECONDS)
-        raise LadderError(f"The engine broke off twice. {control.diagnosis(model.folder)}")
+        raise Unreachable(f"The engine broke off twice. {control.diagnosis(model.folder)}")

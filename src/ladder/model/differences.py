@@ -5,6 +5,7 @@ import json
 from collections.abc import Iterable
 from typing import Any
 
+from ladder.model.shapes import turns_of
 from ladder.text import shorten
 
 MOST_LINES = 24
@@ -14,10 +15,9 @@ LONGEST_LINE = 400
 def difference(request: dict[str, Any], recorded: Iterable[dict[str, Any]]) -> str:
     """Lines of a diff, or "" if there is nothing to compare with."""
     sent = _lines(request)
-    candidates = [_lines(item) for item in recorded]
-    if not candidates:
+    nearest = max(map(_lines, recorded), key=lambda lines: _likeness(lines, sent), default=None)
+    if nearest is None:
         return ""
-    nearest = max(candidates, key=lambda lines: _likeness(lines, sent))
     diff = list(difflib.unified_diff(nearest, sent, n=1, lineterm=""))[3:]
     shown = [
         "  ..." if line.startswith("@@") else f"{line[0]} {shorten(line[1:], LONGEST_LINE)}"
@@ -37,7 +37,7 @@ def _lines(request: dict[str, Any]) -> list[str]:
     """A prompt's lines as they were typed, and everything else as JSON."""
     lines = []
     for name, value in sorted(request.items()):
-        if name == "messages":
+        if turns_of({name: value}):
             for message in value:
                 lines += _message_lines(message)
         else:
@@ -50,4 +50,4 @@ def _message_lines(message: dict[str, Any]) -> list[str]:
     plain = ("role",) if text is None else ("role", "content")
     others = {name: value for name, value in message.items() if name not in plain}
     extra = [json.dumps(others, ensure_ascii=False)] if others else []
-    return [f"[{message.get('role')}]", *(text or "").split("\n"), *extra]
+    return [f"[{message.get('role') or message.get('type')}]", *(text or "").split("\n"), *extra]

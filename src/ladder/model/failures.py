@@ -10,6 +10,7 @@ from email.utils import parsedate_to_datetime
 from typing import Any
 
 from ladder.model.settings import Settings
+from ladder.redaction import MARK
 from ladder.text import as_text, shorten
 
 SHORTEST_SECRET = 12  # Local servers take placeholder keys such as "ollama", which replies may say.
@@ -29,8 +30,8 @@ TOO_LONG = re.compile(
 WAIT_IN_WORDS = re.compile(r"(?:again|retry) (?:in|after) ([\d.]+) ?(ms|s)", re.IGNORECASE)
 
 
-def redact(text: str, key: str, shortest: int = SHORTEST_SECRET) -> str:
-    return text.replace(key, "[key]") if len(key) >= shortest else text
+def without_key(text: str, key: str, shortest: int = SHORTEST_SECRET) -> str:
+    return text.replace(key, MARK) if len(key) >= shortest else text
 
 
 def is_completion(reply: Any) -> bool:
@@ -41,11 +42,6 @@ def is_completion(reply: Any) -> bool:
     except (TypeError, LookupError, AttributeError):
         return False
     return named and not broken_off(reply)
-
-
-def is_other_reply(reply: Any) -> bool:
-    """Of an endpoint such as `responses`, whose shape is the program's own business."""
-    return bool(reply) and isinstance(reply, dict) and not reply.get("error")
 
 
 def broken_off(reply: Any) -> Any:
@@ -106,7 +102,7 @@ class Failure:
         return self.status in (400, 413, 422, 500) and bool(TOO_LONG.search(words))
 
     def explain(self, settings: Settings, model: str) -> str:
-        said = shorten(" ".join(redact(self.message, settings.key, shortest=4).split()), 300)
+        said = shorten(" ".join(without_key(self.message, settings.key, shortest=4).split()), 300)
         server = "The engine" if settings.builtin else settings.host
         return f"{self._advice(settings, model)} {server} said ({self.status}): {said}"
 
@@ -119,6 +115,8 @@ class Failure:
             when = f"{math.ceil(self.wait):,} s" if self.wait else "a while"
             return f"The rate limit was reached. Wait {when}, then try again."
         if self.status in (401, 403) or "api key" in self.message.lower():
+            if why := settings.withheld.get("OPENAI_API_KEY"):
+                return f"The server wants a key. {why}"
             if not settings.key:
                 return "The server wants a key. Set OPENAI_API_KEY in .env."
             source = settings.sources["OPENAI_API_KEY"]

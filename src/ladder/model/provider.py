@@ -3,17 +3,19 @@
 import json
 import time
 from collections import defaultdict
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from contextlib import closing
 from dataclasses import replace
-from typing import Any
+from itertools import chain
+from typing import Any, NamedTuple
 from urllib.parse import urlsplit
 
 import httpx2
 
-from ladder.errors import ContextFull, LadderError
+from ladder.errors import ContextFull, LadderError, Unreachable
+from ladder.model import ollama_window
 from ladder.model.adapting import Adapter
-from ladder.model.failures import Failure, broken_off, is_completion, is_other_reply, redact
+from ladder.model.failures import Failure, broken_off, is_completion, without_key
 from ladder.model.settings import Settings
 from ladder.model.streams import is_finished
 
@@ -25,6 +27,34 @@ LOCAL_TIMEOUT = 1800  # A laptop may take many minutes over a prompt that fills 
 LOOPBACK = ("localhost", "127.0.0.1", "::1")
 
 Relay = Callable[[dict[str, Any]], None]  # Takes each chunk of a streamed reply as it comes.
+
+
+class Call(NamedTuple):
+    """An HTTP request, with no key, for whichever server it goes to."""
+
+    method: str
+    target: str  # A path below the base URL, and any query.
+    headers: dict[str, str]
+    content: bytes
+    json: dict[str, Any]  # The content, if that is a JSON object.
+
+    @classmethod
+    def chat(cls, body: dict[str, Any]) -> "Call":
+        headers = {"content-type": "application/json"}
+        return cls("POST", CHAT, headers, json.dumps(body).encode(), body)
+
+    @property
+    def path(self) -> str:
+        return self.target.partition("?")[0].rstrip("/")
+
+    @property
+    def is_anthropic(self) -> bool:
+        return "anthropic-version" in self.headers
+
+
+def is_stream(response: httpx2.Response) -> bool:
+    kind: str = response.headers.get("Content-Type", "")
+    return response.is_success and kind.startswith("text/event-stream")
 
 
 class Provider:
@@ -40,6 +70,9 @@ class Provider:
             timeout=httpx2.Timeout(self.timeout, connect=min(self.timeout, 5)),
             trust_env=not self.local,  # No proxy for this machine.
         )
+        self.is_ollama = self.url.port == ollama_window.PORT  # Elsewhere, its first reply tells.
+        root = self.url._replace(path=self.url.path.removesuffix("/v1"), query="").geturl()
+        self.ollama = ollama_window.Window(self.http, root, self._bearer())
 
     def prepare(self, model: str, notice: Callable[[str], None]) -> None:
         """Whatever must happen before a request, and is no part of the model's time."""
@@ -52,29 +85,26 @@ class Provider:
         self, request: dict[str, Any], notice: Callable[[str], None], relay: Relay | None = None
     ) -> dict[str, Any]:
         """The reply, its `chunks`, or the server's word that it could not read a tool call."""
-        request = dict(request)
-        endpoint = request.pop("endpoint", CHAT)
         adapter, attempt = self.adapters[request["model"]], 1
         while True:
-            body = adapter.apply(request) if endpoint == CHAT else request
-            response = self._post(endpoint, body, notice)
-            if not response.is_closed:
+            body = adapter.apply(request)
+            response = self.send(Call.chat(body), notice)
+            if is_stream(response):
                 return {"chunks": self._read_stream(response, request["model"], relay)}
-            text = redact(response.text, self.settings.key)
+            text = without_key(response.text, self.settings.key)
             try:
                 reply = json.loads(text)
             except (ValueError, RecursionError):
                 reply = None
-            usable = is_completion(reply) if endpoint == CHAT else is_other_reply(reply)
-            if response.is_success and usable:
+            if response.is_success and is_completion(reply):
                 return dict(reply)
             failure = Failure.of(response.status_code, reply, text, response.headers)
-            if endpoint == CHAT and failure.unreadable_call:
+            if failure.unreadable_call:
                 return {"error": failure.message}
             if failure.too_long:
                 raise ContextFull(failure.explain(self.settings, request["model"]))
             wait = 0.5 * attempt if failure.wait is None else failure.wait
-            if endpoint == CHAT and (change := adapter.learn(failure, body)):
+            if change := adapter.learn(failure, body):
                 notice(change)
             elif failure.passing and attempt < ATTEMPTS and wait <= LONGEST_WAIT:
                 notice(f"The server answered {failure.status}. Trying again in {wait:.3g} s.")
@@ -83,29 +113,50 @@ class Provider:
             else:
                 raise LadderError(failure.explain(self.settings, request["model"]))
 
-    def engine(self, reply: dict[str, Any]) -> str:
-        """What served this reply, as a recording names it."""
-        if reply.get("system_fingerprint") == "fp_ollama":
-            try:
-                root = self.url.path.rstrip("/").removesuffix("/v1")
-                version = self._request("GET", f"{root}/api/version").json()["version"]
-                return f"Ollama {version}"
-            except (httpx2.HTTPError, ValueError, KeyError):
-                return "Ollama"
+    def send(self, call: Call, notice: Callable[[str], None]) -> httpx2.Response:
+        """One attempt. A stream of events is left open, and any other response is read whole."""
+        request, window = call.json, self.ollama
+        if (
+            call.path not in (CHAT, "responses", "messages")
+            or type(request.get("model")) is not str
+        ):
+            return self._deliver(call, notice)
+        if self.is_ollama and not window.surely_holds(request) and window.would_cut(request):
+            return window.refusal(request)
+        response, opening = _peeked(self._deliver(call, notice))
+        if not self.is_ollama and ollama_window.FINGERPRINT.search(opening):
+            self.is_ollama = True
+            if is_stream(response) and not window.surely_holds(request):
+                response.close()  # Or Ollama would be too busy with it to be asked.
+                return self.send(call, notice)
+            if not window.surely_holds(request) and window.would_cut(request):
+                return window.refusal(request)
+        if self.is_ollama and not is_stream(response) and window.overflowed(request, opening):
+            return window.refusal(request)
+        return response
+
+    def engine(self) -> str:
+        """What serves the replies, as a recording names it."""
+        if self.is_ollama:
+            return self.ollama.name()
         return "a local server" if self.local else str(self.url.hostname)
 
-    def _request(self, method: str, path: str, body: Any = None) -> httpx2.Response:
-        """Only the path changes: Azure's base URL has a query, which must stay at the end."""
-        key = self.settings.key
-        headers = {"Authorization": f"Bearer {key}"} if key else {}
-        url = self.url._replace(path=path).geturl()
-        return self._send(self.http.build_request(method, url, json=body, headers=headers))
+    def _bearer(self) -> dict[str, str]:
+        return {"Authorization": f"Bearer {self.settings.key}"} if self.settings.key else {}
 
-    def _send(self, request: httpx2.Request) -> httpx2.Response:
-        """A stream of events is left open. Any other response is read whole, which closes it."""
-        response = self.http.send(request, stream=True)
-        streams = response.headers.get("Content-Type", "").startswith("text/event-stream")
-        if not (response.is_success and streams):
+    def _key_headers(self, call: Call) -> dict[str, str]:
+        """Anthropic wants a key in a header of its own, and a token in the usual one."""
+        source = self.settings.sources.get("OPENAI_API_KEY")
+        if not (call.is_anthropic and self.settings.key) or source == "ANTHROPIC_AUTH_TOKEN":
+            return self._bearer()
+        own = {"x-api-key": self.settings.key}
+        return own if source == "ANTHROPIC_API_KEY" else own | self._bearer()
+
+    def _open(self, call: Call, url: str, key: dict[str, str]) -> httpx2.Response:
+        request = self.http.build_request(
+            call.method, url, content=call.content, headers=call.headers | key
+        )
+        if not is_stream(response := self.http.send(request, stream=True)):
             with closing(response):
                 response.read()
         return response
@@ -119,7 +170,7 @@ class Provider:
                         return chunks
                     if not event.data:
                         continue
-                    chunk = dict(json.loads(redact(event.data, self.settings.key)))
+                    chunk = dict(json.loads(without_key(event.data, self.settings.key)))
                     if broken_off(chunk) or chunk.get("error"):
                         failure = Failure.of(response.status_code, chunk, "", {})
                         raise LadderError(
@@ -134,19 +185,49 @@ class Provider:
             raise LadderError("The streamed reply broke off before its end. Try again.")
         return chunks
 
-    def _post(
-        self, endpoint: str, body: dict[str, Any], notice: Callable[[str], None]
-    ) -> httpx2.Response:
+    def _deliver(self, call: Call, notice: Callable[[str], None]) -> httpx2.Response:
         host = self.settings.host
+        path, _, query = call.target.partition("?")
+        query = "&".join(filter(None, [self.url.query, query]))  # Azure's base URL has one.
+        url = self.url._replace(path=f"{self.url.path.rstrip('/')}/{path}", query=query).geturl()
         try:
-            return self._request("POST", f"{self.url.path.rstrip('/')}/{endpoint}", body)
+            return self._open(call, url, self._key_headers(call))
         except httpx2.ReadTimeout as error:
-            raise LadderError(
+            raise Unreachable(
                 f"The model at {host} timed out: no reply in {self.timeout:g} s. "
                 "Raise LADDER_TIMEOUT, or choose a smaller model."
             ) from error
         except httpx2.HTTPError as error:
-            raise LadderError(
+            raise Unreachable(
                 f"Cannot reach the model server at {host} ({error}). Start it (`ollama serve`, "
                 "or a room's `ladder model serve`), correct OPENAI_BASE_URL, or add --replay."
             ) from error
+
+
+class _Resumed(httpx2.SyncByteStream):
+    def __init__(self, pieces: Iterator[bytes], response: httpx2.Response) -> None:
+        self.pieces, self.response = pieces, response
+
+    def __iter__(self) -> Iterator[bytes]:
+        return self.pieces
+
+    def close(self) -> None:
+        self.response.close()
+
+
+def _peeked(response: httpx2.Response) -> tuple[httpx2.Response, bytes]:
+    """The same response, and its whole body or, of a stream, the first piece."""
+    if not is_stream(response):
+        return response, response.content
+    try:
+        opening = next(pieces := response.iter_bytes(), b"")
+    except httpx2.HTTPError as error:
+        raise Unreachable(f"The streamed reply broke off ({error}). Try again.") from error
+    response.headers.pop("Content-Encoding", None)  # The pieces are decoded already.
+    resumed = httpx2.Response(
+        response.status_code,
+        headers=response.headers,
+        stream=_Resumed(chain([opening], pieces), response),
+        request=response.request,
+    )
+    return resumed, opening

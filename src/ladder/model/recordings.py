@@ -1,47 +1,32 @@
 """Real model exchanges on disk: `recordings/MODEL/NAME.jsonl`, found by a hash of the request."""
 
 import hashlib
-import json
 import re
-from dataclasses import asdict, dataclass
+import secrets
+import threading
+from collections.abc import Callable, Iterator
+from dataclasses import replace
+from itertools import chain
 from pathlib import Path
 from typing import Any
 
-from ladder.errors import LadderError, UsageError
-from ladder.model.streams import usage_of
+from ladder.errors import UsageError
+from ladder.model import recording_file
+from ladder.model.edits import Editor, as_json
+from ladder.model.recording_file import Exchange, expanded, locked
 from ladder.paths import COURSE, PACKAGE
-from ladder.text import read_text, write_text
+from ladder.redaction import MARK, redact
 
-FORMAT = 1
 RECORDINGS = COURSE / "recordings"
 LESSON_MODEL = "smollm3-3b"  # Replayed unless another is chosen, and shown in the notes.
 REFERENCE_MODEL = "smollm2-360m-instruct"  # The model behind benchmarks/experiments.py.
 SHIPPED_MODELS = (LESSON_MODEL, "smollm2-1.7b-instruct", REFERENCE_MODEL, "smollm2-135m-instruct")
 
 
-@dataclass(frozen=True)
-class Exchange:
-    key: str
-    question: str
-    model: str
-    engine: str
-    date: str
-    seconds: float
-    request: dict[str, Any] | None  # Left out of large recordings; the key stands for it.
-    response: dict[str, Any]
-
-    @property
-    def tokens(self) -> int:
-        usage = usage_of(self.response.get("chunks") or [self.response])
-        total = usage.get("total_tokens") if isinstance(usage, dict) else 0
-        return total if isinstance(total, int) else 0
-
-
-def request_key(request: dict[str, Any], repeat: int = 1) -> str:
+def request_key(request: dict[str, Any]) -> str:
     # Keys are not sorted: the order of a schema's properties changes what a model writes.
-    canonical = json.dumps(sorted(request.items()), separators=(",", ":"))
-    key = hashlib.sha256(canonical.encode()).hexdigest()[:20]
-    return f"{key}-{repeat}" if repeat > 1 else key
+    canonical = as_json(sorted(request.items()))
+    return hashlib.sha256(canonical.encode()).hexdigest()[:20]
 
 
 def folder_name(model: str) -> str:
@@ -49,13 +34,21 @@ def folder_name(model: str) -> str:
 
 
 class Recording:
-    """One model's exchanges for one lesson. If `held`, new ones wait in memory for `commit`."""
+    """One model's exchanges for one lesson or program. Each new one goes to disk as it comes.
 
-    def __init__(self, path: Path, held: bool = False) -> None:
-        self.path, self.held = path, held
-        self.exchanges = _load(path)
+    Half of a new conversation would spoil the old one. So until `finish`, a new reply is marked
+    as unfinished, and others who read the file use it only where they have no other.
+    """
+
+    def __init__(self, path: Path) -> None:
+        self.path = path
+        self.rows = recording_file.read(path)
+        self.exchanges = _in_force(self.rows)
         self.added: dict[str, Exchange] = {}
         self.used: set[str] = set()
+        self._run, self._editor, self._lock = secrets.token_hex(4), Editor(), threading.RLock()
+        self._unwritten: list[Exchange] = []
+        self._has_room = False
 
     @classmethod
     def of(cls, model: str, name: str) -> "Recording":
@@ -65,40 +58,90 @@ class Recording:
     def questions(self) -> list[str]:
         return list(dict.fromkeys(item.question for item in self.exchanges.values()))
 
+    def requests(self, question: str = "") -> Iterator[dict[str, Any]]:
+        rows = expanded(self.rows)
+        return (row.request for row in rows if row.request and question in ("", row.question))
+
     def find(self, request: dict[str, Any], repeat: int = 1) -> Exchange | None:
-        """The reply to that repeat of a request, or else to its first."""
-        keys = [request_key(request, repeat), request_key(request)]
-        self.used.update(keys)
-        return self.exchanges.get(keys[0]) or self.exchanges.get(keys[1])
-
-    def add(self, exchange: Exchange) -> None:
-        self.used.add(exchange.key)
-        self.exchanges[exchange.key] = self.added[exchange.key] = exchange
-        if not self.held:
-            self.commit()
-
-    def commit(self) -> None:
-        """Add the new exchanges to the file as it is now: another run may have added its own."""
-        from filelock import SoftFileLock
-
-        self.require_writable()
-        self.path.parent.mkdir(parents=True, exist_ok=True)
-        with SoftFileLock(f"{self.path}.lock"):
-            self.exchanges = _load(self.path) | self.added
-            self.save()
-
-    def drop_unused(self) -> None:
-        self.exchanges = {key: item for key, item in self.exchanges.items() if key in self.used}
+        """The reply to that repeat of a request, or else to its first that did not fail."""
+        first = request_key(request)
+        if first not in self.exchanges and MARK in as_json(hidden := redact(request)):
+            alike = (row.key for row in expanded(self.rows) if row.request == hidden)
+            first = _without_repeat(next(alike, first))  # Another secret may stand there now.
+        self.used.update([first, f"{first}-{repeat}"])
+        if found := self.exchanges.get(f"{first}-{repeat}" if repeat > 1 else first):
+            return found
+        found, number = self.exchanges.get(first), 2
+        while found and found.failed and f"{first}-{number}" in self.exchanges:
+            found, number = self.exchanges[f"{first}-{number}"], number + 1
+        return found
 
     def require_writable(self) -> None:
+        """Call this before a model is asked, so that no reply is paid for and then lost."""
         if self.path.is_relative_to(PACKAGE):
             raise UsageError("The installed course is read-only. Record in a copy: ladder init DIR")
+        with self._lock:
+            if not self._has_room:
+                with locked(self.path):
+                    recording_file.check_room(self.path)
+                self._has_room = True
+            self._flush()
 
-    def save(self) -> None:
-        self.require_writable()
-        rows = [{"format": FORMAT}, *map(asdict, self.exchanges.values())]
-        lines = (json.dumps(row, separators=(",", ":")) + "\n" for row in rows)
-        write_text(self.path, "".join(lines))
+    def add(self, exchange: Exchange) -> None:
+        with self._lock:
+            row = replace(exchange, unfinished=self._run).shortened(self._editor)
+            self.used.add(row.key)
+            self.exchanges[row.key] = self.added[row.key] = row
+            self.rows.append(row)
+            self._unwritten.append(row)
+            self._flush()
+
+    def _flush(self) -> None:
+        while self._unwritten:
+            with locked(self.path):
+                recording_file.append(self.path, self._unwritten[0])
+            del self._unwritten[0]
+
+    def finish(self) -> None:
+        """This run's replies take the place of every earlier reply to the same requests."""
+        asked = set(map(_without_repeat, self.added))
+        own = [replace(row, unfinished="") for row in self.rows if row.unfinished == self._run]
+        if own:
+            self._rewrite(lambda row: _without_repeat(row.key) not in asked, own)
+
+    def would_lose_a_reply(self) -> bool:
+        """Whether a request that once had a reply has now only failed, as with a wrong key."""
+        replied = {_without_repeat(key) for key, row in self.added.items() if not row.failed}
+        failed = set(map(_without_repeat, self.added)) - replied
+        return any(_without_repeat(row.key) in failed and not row.failed for row in self.rows)
+
+    def drop(self, keys: set[str]) -> None:
+        if keys:
+            self.finish()
+            self._rewrite(lambda row: row.key not in keys, [])
+
+    def _rewrite(self, is_kept: Callable[[Exchange], bool], new: list[Exchange]) -> None:
+        """Change the file as it is now: another run may have added to it."""
+        with self._lock:
+            self.require_writable()
+            with locked(self.path):
+                kept = filter(is_kept, expanded(recording_file.read(self.path)))
+                recording_file.write(self.path, chain(kept, expanded(new)))
+                self.rows = recording_file.read(self.path)
+            self.exchanges, self.added = _in_force(self.rows), {}
+            self._editor = Editor()
+
+
+def _without_repeat(key: str) -> str:
+    return key.partition("-")[0]
+
+
+def _in_force(rows: list[Exchange]) -> dict[str, Exchange]:
+    """A finished run's replies to a request, or else those of the first run that asked it."""
+    runs: dict[str, str] = {}
+    for row in sorted(rows, key=lambda row: (bool(row.unfinished), row.failed)):
+        runs.setdefault(_without_repeat(row.key), row.unfinished)
+    return {row.key: row for row in rows if row.unfinished == runs[_without_repeat(row.key)]}
 
 
 def recordings_of(name: str) -> list[Recording]:
@@ -110,21 +153,3 @@ def recordings_of(name: str) -> list[Recording]:
 
     found = map(Recording, sorted(RECORDINGS.glob(f"*/{name}.jsonl"), key=rank))
     return [recording for recording in found if recording.exchanges]
-
-
-def _load(path: Path) -> dict[str, Exchange]:
-    if not path.exists():
-        return {}
-    try:
-        header, *rows = (json.loads(line) for line in read_text(path).split("\n") if line.strip())
-        if header["format"] != FORMAT:
-            raise LadderError(
-                f"{path} has recording format {header['format']}, and this version reads "
-                f"format {FORMAT}. Upgrade agent-ladder."
-            )
-        return {row["key"]: Exchange(**row) for row in rows}
-    except (ValueError, TypeError, KeyError) as error:
-        raise LadderError(
-            f"{path} is damaged, or is no recording ({error}). Restore it, or delete it and "
-            "record again."
-        ) from error

@@ -4,6 +4,7 @@ import io
 import math
 import os
 import re
+from collections.abc import Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
 from urllib.parse import urlsplit
@@ -13,14 +14,21 @@ from dotenv.parser import parse_stream
 
 from ladder.errors import UsageError
 from ladder.paths import COURSE, PACKAGED_COURSE
+from ladder.redaction import redact, remember_among
 from ladder.text import read_text, write_text
 
 DEFAULT_MODEL = "gpt-6-luna"
 DEFAULT_LOCAL_MODEL = "smollm3-3b"
 DEFAULT_URL = "https://api.openai.com/v1"
+ADDRESSES = {  # For each key: the setting that holds its address, and the address if none does.
+    "OPENAI_API_KEY": ("OPENAI_BASE_URL", DEFAULT_URL),
+    "ANTHROPIC_API_KEY": ("ANTHROPIC_BASE_URL", "https://api.anthropic.com"),
+    "ANTHROPIC_AUTH_TOKEN": ("ANTHROPIC_BASE_URL", "https://api.anthropic.com"),
+}
 NAMES = (
-    "OPENAI_API_KEY",
+    *ADDRESSES,
     "OPENAI_BASE_URL",
+    "ANTHROPIC_BASE_URL",
     "OPENAI_MODEL",
     "LADDER_ENGINE",
     "LADDER_IDLE",
@@ -34,6 +42,7 @@ NAMES = (
 class Settings:
     values: dict[str, str] = field(repr=False)
     sources: dict[str, str]
+    withheld: dict[str, str] = field(default_factory=dict)  # Why a key that is set is not sent.
 
     @property
     def key(self) -> str:
@@ -61,6 +70,18 @@ class Settings:
     def host(self) -> str:
         """Host and port, without any password that the URL holds."""
         return urlsplit(self.base_url).netloc.rpartition("@")[2]
+
+    @property
+    def anthropic(self) -> "Settings | None":
+        """Anthropic's own settings, if there are any, under the usual names. For `ladder exec`."""
+        key = "ANTHROPIC_API_KEY" if "ANTHROPIC_API_KEY" in self.values else "ANTHROPIC_AUTH_TOKEN"
+        address, usual = ADDRESSES[key]
+        if not self.values.keys() & {key, address}:
+            return None
+        url = self.values.get(address, usual).rstrip("/") + "/v1"
+        values = self.values | {"OPENAI_API_KEY": self.values.get(key, ""), "OPENAI_BASE_URL": url}
+        sources = {"OPENAI_API_KEY": key, "OPENAI_BASE_URL": address}
+        return Settings(values, self.sources | sources)
 
     def seconds(self, name: str, default: float) -> float:
         try:
@@ -106,6 +127,15 @@ def env_file() -> Path:
 
 
 def read_env_file(path: Path) -> dict[str, str]:
+    return _expanded(_as_written(path))
+
+
+def _expanded(written: dict[str, str]) -> dict[str, str]:
+    expanded = resolve_variables(written.items(), override=False)  # In ${NAME} too, the shell wins.
+    return {name: (value or "").strip() for name, value in expanded.items()}
+
+
+def _as_written(path: Path) -> dict[str, str]:
     if not path.is_file():
         return {}
     pairs = []
@@ -116,13 +146,16 @@ def read_env_file(path: Path) -> dict[str, str]:
             raise UsageError(f"Line {number} of {path} is not NAME=value. See .env.example.")
         if line.key and line.value is not None:
             pairs.append((line.key, line.value))
-    expanded = resolve_variables(pairs, override=False)  # In ${NAME} too, the shell wins.
-    return {name: (value or "").strip() for name, value in expanded.items()}
+    return dict(pairs)
 
 
 def load_settings() -> Settings:
     """The shell wins over `.env`. An empty value counts as not set."""
-    in_file = read_env_file(env_file())
+    written = _as_written(env_file())
+    in_file = _expanded(written)
+    remember_among(os.environ)
+    _refuse_borrowing(written, in_file)
+    remember_among(in_file)
     values, sources = {}, {}
     for name in NAMES:
         if value := os.environ.get(name, in_file.get(name, "")).strip():
@@ -130,7 +163,47 @@ def load_settings() -> Settings:
             sources[name] = "the shell" if name in os.environ else ".env"
             if in_file.get(name) not in (None, "", value):
                 sources[name] += ", which overrides .env"
-    return Settings(values, sources)
+    settings = Settings(values, sources)
+    for key in ADDRESSES.keys() & values.keys():
+        _keep_with_its_address(key, settings, in_file)
+    return settings
+
+
+def _keep_with_its_address(key: str, settings: Settings, in_file: dict[str, str]) -> None:
+    """A key goes only to the address that was set beside it: in the shell, or in the same file."""
+    address, usual = ADDRESSES[key]
+
+    def destination(place: Mapping[str, str]) -> str:
+        return (place.get(address, "").strip() or usual).rstrip("/")
+
+    origin = os.environ if key in os.environ else in_file
+    if destination(origin) == destination(settings.values):
+        return
+    if in_file.get(key) and destination(in_file) == destination(settings.values):
+        settings.values[key], settings.sources[key] = in_file[key], ".env, like the address"
+        return
+    has_key, has_address = ("the shell", ".env") if origin is os.environ else (".env", "the shell")
+    del settings.values[key], settings.sources[key]
+    settings.withheld[key] = (
+        f"{key} from {has_key} is not sent, because {address} is from {has_address}. "
+        "If that server needs the key, set both in one place."
+    )
+
+
+def _refuse_borrowing(written: dict[str, str], in_file: dict[str, str]) -> None:
+    """With ${NAME}, a file that chooses the address could send anything of the shell's there."""
+    for key, (address, usual) in ADDRESSES.items():
+        if address in os.environ or (in_file.get(address) or usual).rstrip("/") == usual:
+            continue
+        for name in written.keys() & {key, address, "OPENAI_MODEL"}:
+            is_own = any(in_file[name] == text.strip() for text in written.values())
+            is_secret = in_file[name] if name == key else redact(in_file[name]) != in_file[name]
+            if not is_own and is_secret:
+                raise UsageError(
+                    f"{env_file()} sets {address}, and its {name} borrows a secret from the shell. "
+                    f"If you trust that address, write the value in the file, or set {address} in "
+                    "the shell too."
+                )
 
 
 def update_env_file(path: Path, changes: dict[str, str]) -> None:

@@ -6,6 +6,7 @@ from contextlib import suppress
 from typing import Any
 
 from ladder.errors import UNREADABLE_CALL
+from ladder.model.streams import joined
 from ladder.text import as_text, well_formed
 
 REASONING = re.compile(r"\s*<think>(.*?)</think>\s*(.*)", re.DOTALL)
@@ -16,7 +17,7 @@ def standardise(response: dict[str, Any], turn: int) -> dict[str, Any]:
     """A copy in OpenAI's shape. Fields that we do not know stay: Gemini needs its own back."""
     if "choices" not in response:  # The model replied, but the server could not read its call.
         choice = {"index": 0, "finish_reason": UNREADABLE_CALL, "message": {"content": None}}
-        response = response | {"choices": [choice]}
+        response = {"choices": [choice]}
     text = well_formed(json.dumps(response, ensure_ascii=False))
     copy: dict[str, Any] = json.loads(text, parse_constant=str)
     message = copy["choices"][0]["message"]
@@ -47,3 +48,48 @@ def unwrap(completion: dict[str, Any], request: dict[str, Any]) -> None:
         with suppress(ValueError):
             json.loads(fenced[1])
             message["content"] = fenced[1].strip()
+
+
+def mended(response: dict[str, Any], request: dict[str, Any]) -> dict[str, Any]:
+    unwrap(reply := standardise(response, turn=len(turns_of(request))), request)
+    return reply
+
+
+def turns_of(request: dict[str, Any]) -> list[dict[str, Any]]:
+    """The conversation in a request to Chat Completions, Responses or Anthropic's Messages."""
+    turns = request.get("messages", request.get("input"))
+    return turns if isinstance(turns, list) and all(type(turn) is dict for turn in turns) else []
+
+
+def words_of(reply: dict[str, Any]) -> str:
+    """What the model said and called, in any of those three APIs. Any other reply is its JSON."""
+    with suppress(TypeError, LookupError, AttributeError):
+        return "\n".join(map(_said, _items(reply))).strip() or "(nothing)"
+    return as_text(reply)
+
+
+def _items(reply: dict[str, Any]) -> list[Any]:
+    match reply:
+        case {"chunks": [*_, {"response": dict(whole)}]}:
+            return _items(whole)
+        case {"chunks": [{"type": "message_start"}, *events]}:
+            blocks = {e["index"]: dict(e["content_block"]) for e in events if "content_block" in e}
+            for event in (e for e in events if e["type"] == "content_block_delta"):
+                for field in event["delta"].keys() & {"text", "partial_json"}:
+                    block = blocks[event["index"]]
+                    block[field] = block.get(field, "") + event["delta"][field]
+            return list(blocks.values())
+        case {"chunks": list(chunks)}:
+            return _items(joined(chunks))
+        case {"choices": [{"message": message}, *_]}:
+            calls = [call.get("function", call) for call in message.get("tool_calls") or []]
+            return [{"text": message.get("content")}, *calls]
+    return list(reply["output" if "output" in reply else "content"])
+
+
+def _said(item: dict[str, Any]) -> str:
+    if "name" in item:
+        arguments = item.get("arguments") or item.get("partial_json") or item.get("input", "")
+        return f"tool call: {item['name']} {as_text(arguments)}"
+    parts = item["content"] if item.get("type") == "message" else [item]
+    return "".join(as_text(part.get("text") or "") for part in parts)

@@ -1,5 +1,6 @@
 """A streamed reply is kept as `{"chunks": [...]}`. These turn one form into the other."""
 
+import json
 from typing import Any
 
 from ladder.text import as_text
@@ -10,26 +11,47 @@ Json = dict[str, Any]
 def joined(chunks: list[Json]) -> Json:
     """A streamed chat completion as a whole one. Fields of a call that we do not know stay."""
     text, finish = "", None
-    calls: dict[Any, Json] = {}
+    calls: list[Json] = []
+    under_way: dict[Any, Json] = {}
     for choice in (choice for chunk in chunks for choice in chunk.get("choices") or []):
         delta = choice.get("delta") or {}
         text += delta.get("content") or ""
         finish = choice.get("finish_reason") or finish
         for part in delta.get("tool_calls") or []:
-            key = part.get("index", part.get("id")) or 0  # Gemini numbers no call.
-            call = calls.setdefault(key, {"function": {"name": "", "arguments": ""}})
+            call = under_way.get(index := part.get("index") or 0)
+            if call is None or _begins_another(part, call):
+                calls.append(call := {"function": {"name": "", "arguments": ""}})
+                under_way[index] = call
             call |= {k: v for k, v in part.items() if v and k not in ("index", "function")}
             for field in call["function"]:
                 call["function"][field] += as_text((part.get("function") or {}).get(field) or "")
-    message = {"content": text, "tool_calls": list(calls.values())}
+    message = {"content": text, "tool_calls": calls}
     choice = {"index": 0, "finish_reason": finish, "message": message}
-    return {"choices": [choice], "usage": usage_of(chunks)}
+    return {"choices": [choice], "usage": usage_of(chunks) or None}
 
 
-def usage_of(chunks: list[Json]) -> Any:
-    """Chat Completions puts it in a last chunk, and Responses inside the last event."""
-    usages = (chunk.get("usage") or (chunk.get("response") or {}).get("usage") for chunk in chunks)
-    return next(filter(None, usages), None)
+def _begins_another(part: Json, call: Json) -> bool:
+    """Gemini gives every call the same index, or none, and may leave out the id as well."""
+    if not ((part.get("function") or {}).get("name") and call["function"]["name"]):
+        return False
+    try:
+        json.loads(call["function"]["arguments"])
+    except ValueError:
+        return bool(part.get("id")) and part["id"] != call.get("id")
+    return True
+
+
+def usage_of(chunks: list[Json]) -> Json:
+    """Chat Completions has it in a last chunk, Responses inside one, and Messages in two."""
+    places = (p for chunk in chunks for p in (chunk, chunk.get("response"), chunk.get("message")))
+    usages = (place.get("usage") for place in places if isinstance(place, dict))
+    return {k: v for usage in usages if isinstance(usage, dict) for k, v in usage.items() if v}
+
+
+def as_event(chunk: Json) -> bytes:
+    """Responses and Messages name each event after its type."""
+    name = f"event: {chunk['type']}\n" if "type" in chunk else ""
+    return f"{name}data: {json.dumps(chunk)}\n\n".encode()
 
 
 def as_chunk(completion: Json) -> Json:
@@ -47,7 +69,5 @@ def as_chunk(completion: Json) -> Json:
 def is_finished(chunks: list[Json]) -> bool:
     """Whether a stream that lacks the usual `[DONE]` has ended all the same."""
     return any(
-        chunk.get("type") in ("response.completed", "response.incomplete")
-        or any(choice.get("finish_reason") for choice in chunk.get("choices") or [])
-        for chunk in chunks
+        choice.get("finish_reason") for chunk in chunks for choice in chunk.get("choices") or []
     )

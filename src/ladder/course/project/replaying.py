@@ -89,7 +89,7 @@ def _pass_in_replay(project: Path, names: list[Path], seconds: float) -> bool:
     for other in recordings[1:]:
         recordings[0].exchanges |= other.exchanges
     run = Run(replace(replay_model(recordings[0]), repeats=Counter()))
-    with scratch_copy(project) as copy, open_gateway(run) as gateway:
+    with scratch_copy(project) as copy, open_gateway(run, transparent=True) as gateway:
         ran = run_guarded(copy, PYTEST, gateway.environment, seconds)
     return ran.status == 0 and run.model_calls > 0 and not gateway.failures
 

@@ -153,9 +153,7 @@ def sent(arguments: str) -> str:
     """`06c prompt` or `06c schema`: that part of the first request for the default question."""
     number, part = arguments.split()
     lesson = find_lesson(number)
-    exchanges = Recording.of(LESSON_MODEL, lesson.stem).exchanges.values()
-    question = lesson.load()["QUESTIONS"][0]
-    requests = [item.request for item in exchanges if item.request and item.question == question]
+    requests = Recording.of(LESSON_MODEL, lesson.stem).requests(lesson.load()["QUESTIONS"][0])
     first = min(requests, key=lambda request: len(request["messages"]))
     if part == "schema":
         schema = first["response_format"]["json_schema"]["schema"]

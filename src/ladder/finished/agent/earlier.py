@@ -29,11 +29,8 @@ def replays(run: Run, prompt: str) -> bool:
     model = run.access
     if not model or model.provider or not model.recording:
         return False
-    return any(
-        item.request["messages"][0]["content"].startswith(prompt)
-        for item in model.recording.exchanges.values()
-        if item.request and model.question in ("", item.question)
-    )
+    requests = model.recording.requests(model.question)
+    return any(request["messages"][0]["content"].startswith(prompt) for request in requests)
 
 
 def opening_is_recorded(run: Run, tools: Sequence[Tool]) -> bool:

@@ -1,0 +1,165 @@
+"""A recording on disk: a header, then a line for each exchange. docs/models.md has the format."""
+
+import json
+import os
+import tempfile
+from collections import Counter
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import Any
+
+from ladder.errors import LadderError
+from ladder.model.edits import Edit, Editor, applied, as_json
+from ladder.model.streams import usage_of
+from ladder.text import read_text, write_text
+
+FORMAT = 2
+SINCE_FORMAT_2 = ("edit", "http", "unfinished")  # A file with none of these fields is format 1.
+LOCK_SECONDS = 5
+ROOM = 1_000_000  # Bytes that must be free before a model is asked.
+
+
+@dataclass(frozen=True)
+class Exchange:
+    key: str
+    question: str
+    model: str
+    engine: str
+    date: str
+    seconds: float
+    request: dict[str, Any] | None  # None if `edit` holds it, or if the key must stand for it.
+    response: dict[str, Any]
+    edit: Edit | None = None
+    http: dict[str, Any] | None = None  # A status and headers. The reply is then never mended.
+    unfinished: str = ""  # Names the run that got this reply, until that run has ended well.
+
+    @property
+    def failed(self) -> bool:
+        return bool(self.http and self.http["status"] >= 400)
+
+    @property
+    def tokens(self) -> int:
+        usage = usage_of(self.response.get("chunks") or [self.response])
+        counts = [usage.get("total_tokens")]
+        if counts == [None]:
+            counts = [usage.get("input_tokens"), usage.get("output_tokens")]
+        return sum(count for count in counts if isinstance(count, int))
+
+    def line(self) -> str:
+        fields = {k: v for k, v in vars(self).items() if v or k not in SINCE_FORMAT_2}
+        return as_json(fields) + "\n"
+
+    def shortened(self, editor: Editor) -> "Exchange":
+        edit = self.request and editor.edit(self.key, as_json(self.request))
+        return replace(self, request=None, edit=edit) if edit else self
+
+
+def expanded(rows: list[Exchange]) -> Iterator[Exchange]:
+    """Each with its whole request. They come one at a time: together they may be huge."""
+    wanted = Counter(row.edit["base"] for row in rows if row.edit)
+    texts: dict[str, str] = {}
+    for row in rows:
+        text = as_json(row.request) if row.request and wanted[row.key] else ""
+        if row.edit:
+            base = row.edit["base"]
+            text = applied(row.edit, texts[base]) if base in texts else ""  # Its line may be gone.
+            row = replace(row, request=json.loads(text) if text else None, edit=None)
+            wanted[base] -= 1
+            if not wanted[base]:
+                texts.pop(base, None)
+        if text and wanted[row.key]:
+            texts[row.key] = text
+        yield row
+
+
+def read(path: Path) -> list[Exchange]:
+    if not (path.exists() and (text := read_text(path)).strip()):
+        return []
+    *lines, last = text.split("\n")
+    try:
+        header, *rows = (json.loads(line) for line in lines or [last] if line.strip())
+        if header["format"] not in range(1, FORMAT + 1):
+            raise LadderError(
+                f"{path} has recording format {header['format']}, and this version reads "
+                f"up to format {FORMAT}. Upgrade agent-ladder."
+            )
+        if lines and last.strip() and not (header["format"] > 1 and _is_torn(last)):
+            rows.append(json.loads(last))
+        return [Exchange(**row) for row in rows]
+    except (ValueError, TypeError, KeyError) as error:
+        raise LadderError(
+            f"{path} is damaged, or is no recording ({error}). Restore it, or delete it and "
+            "record again."
+        ) from error
+
+
+def _is_torn(line: str) -> bool:
+    """A crash or a full disk may leave half of the last line."""
+    try:
+        json.loads(line)
+    except ValueError:
+        return True
+    return False
+
+
+def write(path: Path, rows: Iterable[Exchange], version: int = 1) -> None:
+    """Replace the file, in the lowest format from `version` up that can hold these."""
+    editor = Editor()
+    short = [row.shortened(editor) for row in rows]
+    if any(getattr(row, name) for row in short for name in SINCE_FORMAT_2):
+        version = FORMAT
+    write_text(path, _header(version) + "".join(row.line() for row in short))
+
+
+def _header(version: int) -> str:
+    return as_json({"format": version}) + "\n"
+
+
+def append(path: Path, row: Exchange) -> None:
+    if not _can_be_added_to(path):
+        write(path, expanded(read(path)), FORMAT)
+    with path.open("ab") as file:
+        file.write(row.line().encode())
+        file.flush()
+        os.fsync(file.fileno())
+
+
+def _can_be_added_to(path: Path) -> bool:
+    """Not if it is new or of format 1, nor if an editor or a crash has changed how it ends."""
+    if not path.exists():
+        return False
+    with path.open("rb") as file:
+        if file.read(len(header := _header(FORMAT))) != header.encode():
+            return False
+        file.seek(-1, os.SEEK_END)
+        return file.read() == b"\n"
+
+
+def check_room(path: Path) -> None:
+    if path.exists():
+        path.open("ab").close()
+    with tempfile.TemporaryFile(dir=path.parent) as probe:
+        probe.write(bytes(ROOM))
+        probe.flush()
+        os.fsync(probe.fileno())
+
+
+@contextmanager
+def locked(path: Path) -> Iterator[None]:
+    """Hold the file against other runs. Whatever keeps it from being written is explained."""
+    from filelock import SoftFileLock, Timeout
+
+    try:
+        path.parent.mkdir(parents=True, exist_ok=True)
+        with SoftFileLock(f"{path}.lock", timeout=LOCK_SECONDS):
+            yield
+    except Timeout as error:
+        raise LadderError(
+            f"{path}.lock locks the recording. If no other run is recording there, delete it."
+        ) from error
+    except OSError as error:
+        raise LadderError(
+            f"Cannot write {path}: {error.strerror}. Make room there, or record somewhere else."
+        ) from error
