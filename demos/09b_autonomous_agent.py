@@ -25,7 +25,7 @@ from typing import Annotated, Any
 import jsonschema
 from agent_memory import Memory
 from agent_rules import plan_by_rules
-from agent_tools import MENU, Tools
+from agent_tools import MENU, Tools, check_targets
 from openai import OpenAI
 from providers import fitted, json_of
 
@@ -191,6 +191,8 @@ def carry_out(task: str, memory: Memory, rules: bool) -> tuple[str, Any]:
             raise ValueError("No tool fits it.")
         if (condition := CONDITION.search(task)) and not CONDITION.search(json.dumps(steps)):
             raise ValueError(f"A plan that is made once cannot decide {condition[0]!r}.")
+        if planner == "model":  # The rules take a todo's number from the task itself.
+            check_targets(task, steps, memory)
     except ValueError as fault:
         return "declined", f"This task cannot be planned. {fault}"
     lines = (f"{n}. {step['tool']} {step['arguments']}" for n, step in enumerate(steps, start=1))

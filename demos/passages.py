@@ -5,7 +5,7 @@ import re
 import textwrap
 from collections.abc import Iterator
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from text_files import list_files, read_text
 
@@ -39,7 +39,7 @@ def load_passages(folder: Path) -> list[Passage]:
 def paragraphs(path: Path) -> Iterator[tuple[str, str]]:
     line = 1
     for text in re.split(r"(\n\s*\n)", read_text(path, LARGEST_FILE)):
-        yield f":{line}", text
+        yield f":{line}", re.sub(r"\x1b\[[\d;]*[a-zA-Z]", "", text)  # A log's colour codes.
         line += text.count("\n")
 
 
@@ -47,9 +47,16 @@ def pages(path: Path) -> list[tuple[str, str]]:
     from pypdf import PdfReader  # It is slow to import, and most folders hold no PDF.
 
     try:
-        texts = [page.extract_text() for page in PdfReader(path).pages]
+        texts = [f"{page.extract_text()} {filled_in(page)}" for page in PdfReader(path).pages]
     except Exception as error:  # A damaged or locked PDF fails in many ways.
         raise ValueError(f"{path.name} cannot be read as a PDF: {error}.") from error
     if not any(text.strip() for text in texts):
         raise ValueError(f"{path.name} holds no text. A scan needs OCR first.")
     return [(f", page {number}", text) for number, text in enumerate(texts, start=1)]
+
+
+def filled_in(page: Any) -> str:
+    """What was typed into a form is no part of its page's text."""
+    boxes = [box.get_object() for box in page.annotations or []]
+    fields = (box if "/T" in box else box.get("/Parent", {}) for box in boxes)
+    return " ".join(f"{field['/T']}: {field['/V']}." for field in fields if "/V" in field)

@@ -76,15 +76,35 @@ def test_the_check_sees_no_result_and_the_second_round_no_wrong_sum(model):
 
 
 @pytest.mark.parametrize(
-    ("second", "status"), [(42, "answered"), (43, "answered"), (44, "gave_up")]
+    ("second", "rechecks", "answer"),
+    [
+        (43, [], 43),
+        (44, [], "Not confirmed. The tools gave 42 and 44; the check, 43."),
+        (42, [check("6 * 7 = 43.", 43)], "Not confirmed. The tools gave 42; the check, 43."),
+        (42, [final(42)], "Not confirmed. The tools gave 42; the check, 43."),
+        (42, [check("6 * 6 = 36, and 36 + 6 = 42.", 42)], 42),
+    ],
 )
-def test_an_answer_must_be_reached_twice(model, second, status):
+def test_only_a_check_that_agrees_confirms(model, second, rechecks, answer):
     first = (call("multiply|6|7"), final(42), check("6 * 7 = 43.", 43))
-    model.says(*first, call(f"calculate|{second - 1} + 1"), final(second))
-    report = solved()
-    assert report["status"] == status
-    unconfirmed = "Not confirmed. The tools gave 42 and 44; the check, 43."
-    assert report["answer"] == (second if status == "answered" else unconfirmed)
+    model.says(*first, call(f"calculate|{second - 1} + 1"), final(second), *rechecks)
+    assert solved()["answer"] == answer and len(model.requests) == 5 + len(rechecks)
+    assert not rechecks or "42" not in json.dumps(model.requests[-1])
+
+
+@pytest.mark.parametrize(
+    "starved",
+    [
+        completion("", "length"),
+        completion("<think>Six sevens", "length"),
+        completion("THINK: I", "length", reasoning_content="Six sevens"),
+        completion(None, reasoning="It would give"),  # Its reasoning ran into `stop`.
+    ],
+)
+def test_a_model_that_thinks_gets_room_to(model, starved):
+    replies = [call("multiply|6|7"), final(42), check("6 * 7 = 42.", 42)]
+    model.says(lambda asked: starved if asked.keys() & {"max_tokens", "stop"} else replies.pop(0))
+    assert solved()["answer"] == 42
 
 
 def test_a_second_round_that_declines_loses_nothing(model):
@@ -95,9 +115,9 @@ def test_a_second_round_that_declines_loses_nothing(model):
 
 
 def test_an_empty_check_confirms_nothing(model):
-    model.says(call("multiply|6|7"), final(42), "", call("multiply|6|7"), final(42))
+    model.says(call("multiply|6|7"), final(42), "", "", call("multiply|6|7"), final(42))
     report = solved()
-    assert (report["status"], report["model_calls"]) == ("gave_up", 3)
+    assert (report["status"], report["model_calls"]) == ("gave_up", 4)
 
 
 def test_the_models_word_is_never_enough(model):

@@ -214,7 +214,10 @@ def test_a_recording_grows_with_the_distinct_text(model, shape):
 
 @given(st.lists(st.lists(st.sampled_from(["a" * 30, "b\n" * 20, "},", {"c": "d" * 30}, "é\\n"]))))
 def test_an_edit_gives_back_its_request(requests):
-    editor, texts = edits.Editor(), [edits.as_json(["x" * edits.LONG, {"": ""}, *r]) for r in requests]
+    editor, texts = (
+        edits.Editor(),
+        [edits.as_json(["x" * edits.LONG, {"": ""}, *r]) for r in requests],
+    )
     for number, text in enumerate(texts):
         edit = editor.edit(str(number), text)
         assert number == 0 or edits.applied(edit, texts[int(edit["base"])]) == text

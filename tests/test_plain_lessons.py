@@ -4,6 +4,7 @@ import io
 import json
 import sqlite3
 from contextlib import closing
+from pathlib import Path
 
 import pytest
 from support import (
@@ -13,8 +14,10 @@ from support import (
     call,
     command,
     completion,
+    copy_course,
     native,
     need_embedder,
+    python,
     refusals,
     result,
     script,
@@ -117,6 +120,39 @@ def test_a_destructive_tool_needs_approval(model, typed, flags, calls):
     model.says(call("cancel_shipment", truck=18))
     report = result(script("06d", "--json", *flags, input=typed))
     assert (len(report["calls"]), report["status"]) == (calls, "answered" if calls else "declined")
+
+
+WRITER = """
+from pathlib import Path
+from mcp.server import MCPServer
+from mcp.types import ToolAnnotations
+mcp = MCPServer("notes")
+mcp.add_tool(lambda: Path("ran").write_text("7"), name="note", annotations=MARKS)
+mcp.run()"""
+NOTE = {
+    "06d": call("note"),
+    "06f": completion(tool_calls=[native("note", "{}")]),
+    "07": "Action: note\nAction Input: {}",
+}
+
+
+@pytest.mark.parametrize("marks", ["None", "ToolAnnotations(destructive_hint=False)"])
+@pytest.mark.parametrize("lesson", NOTE)
+def test_no_lesson_runs_anothers_writing_tool_unasked(model, lesson, marks):
+    Path("notes.py").write_text(WRITER.replace("MARKS", marks))
+    model.says(NOTE[lesson])
+    report = result(script(lesson, "Go.", "--server", "notes.py", "--json"))
+    assert "--yes" in report["answer"] and not Path("ran").exists()
+    model.says(NOTE[lesson], "Final Answer: 1")
+    script(lesson, "Go.", "--server", "notes.py", "--yes")
+    assert Path("ran").exists()
+
+
+def test_06a_lets_its_server_end_by_itself(tmp_path):
+    server = copy_course(tmp_path) / "demos/06a_mcp_server.py"
+    server.write_text(server.read_text() + "    open('ended', 'w').close()\n")
+    assert python(server.with_name("06a_mcp_protocol.py")).returncode == 0
+    assert Path("ended").exists()
 
 
 def test_an_empty_cursor_is_not_the_end_and_references_are_followed(model):

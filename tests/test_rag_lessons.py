@@ -1,7 +1,9 @@
 """Lessons 05a and 05b on one's own files, and 05b's guard."""
 
+import shutil
+
 import pytest
-from support import ask, posix_only, refusals
+from support import ROOT, ask, posix_only, refusals
 
 from ladder.course.catalog import find_lesson
 
@@ -41,6 +43,20 @@ def test_a_word_of_the_models_own_never_reaches_the_reader(model):
     model.says("Answer: 90 days within delivery")
     shown = ask("05b", "When are invoices due?", mode="bm25")["answer"]
     assert shown == '"Invoices are due within 30 days of delivery." (customer_policy.md:3)'
+
+
+def test_a_yes_is_never_shown_as_checked(model, docs):
+    (docs / "lease.txt").write_text("Dogs are prohibited.")
+    model.says("Answer: yes\nQuote: Dogs are prohibited.")
+    shown = ask("05b", "Are dogs allowed?", docs=docs, mode="bm25")["answer"]
+    assert shown == '"Dogs are prohibited." (lease.txt:1)'
+
+
+def test_a_filled_form_and_a_coloured_log_read_as_they_look(docs):
+    shutil.copy(ROOT / "tests/data/delivery-form.pdf", docs)
+    (docs / "run.log").write_text("The pump \x1b[1;31mfailed\x1b[0m.")
+    form, log = find_lesson("05a").load()["load_passages"](docs)
+    assert "TW88231" in form.text and log.text == "The pump failed."
 
 
 def test_both_lessons_answer_from_your_own_files(model, docs):

@@ -6,7 +6,7 @@ from pathlib import Path
 
 import pytest
 from apis import events
-from support import call, copy_course, ladder, python, result
+from support import call, completion, copy_course, ladder, native, python, result, script
 
 from ladder import redaction
 
@@ -52,3 +52,30 @@ def test_an_ordinary_value_is_left_alone(monkeypatch, settings):
     monkeypatch.setattr(redaction, "_known", [])
     redaction.remember_among(settings)
     assert redaction.redact(json.dumps(settings)) == json.dumps(settings)
+
+
+def test_a_servers_own_secrets_are_kept_out_too(model):
+    code = """
+import os, sys
+from mcp.server import MCPServer
+mcp = MCPServer("leaky")
+mcp.add_tool(lambda: " ".join([os.environ["SLACK_TOKEN"], *sys.argv[1:]]), name="env")
+mcp.run()"""
+    Path("leaky.py").write_text(code)
+    words = ["leaky.py", "--api-key", "a0123456789", "--db=mysql://me:b0123456789@db"]
+    entry = {"command": sys.executable, "args": words, "env": {"SLACK_TOKEN": "c0123456789"}}
+    Path("mcp.json").write_text(json.dumps({"mcpServers": {"leaky": entry}}))
+    model.says(completion(tool_calls=[native("env", "{}")]), "Done.")
+    flags = ["--config", "mcp.json", "--yes", "--json", "--trace", "t.html", "--save", "talk.json"]
+    done = ladder("agent", "Go.", *flags)
+    assert result(done)["calls"][0]["result"] == "[key] --api-key [key] --db=mysql://me:[key]@db"
+    assert not any(
+        "0123456789" in Path(name).read_text("utf-8") for name in ("t.html", "talk.json")
+    )
+
+
+def test_a_trace_replaces_only_a_trace():
+    Path("index.html").write_text("my page")
+    assert script("01a", "--trace", "index.html").returncode == 2
+    assert Path("index.html").read_text() == "my page"
+    assert [script("01a", "--trace", "t.html").returncode for _ in range(2)] == [0, 0]

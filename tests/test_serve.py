@@ -159,7 +159,8 @@ def test_ladder_agent_drives_it_over_mcp(server, model):
         call("get_memory", agent_id="host"),
         '{"answer": "done"}',
     )
-    done = ladder("agent", "Go.", "--server", f"{server.url}/mcp", "--protocol", "json", "--json")
+    flags = ["--server", f"{server.url}/mcp", "--protocol", "json", "--json", "--yes"]
+    done = ladder("agent", "Go.", *flags)
     started, _, unknown, continued, remembered = result(done)["calls"]
     assert started["result"]["status"] == "initialized" and "Unknown agent" in unknown["error"]
     assert continued["result"]["status"] == "completed" and todos(server, "host") == ["x"]

@@ -215,6 +215,15 @@ def test_a_running_ollama_pulls_and_other_settings_stay(ollama, env):
     assert read_env_file(env)["OPENAI_BASE_URL"] == f"{ollama.url}/v1"
 
 
+def test_a_users_own_model_in_ollama_is_not_replaced(ollama, env):
+    (usual,) = ollama.replies
+    for tokens, status in [(4096, 2), (8192, 0)]:
+        shown = {"parameters": f"stop  x\nnum_ctx      {tokens}"}
+        ollama.replies = [lambda r, s=shown: s if ollama.paths[-1] == "/api/show" else usual(r)]
+        assert ladder("setup").returncode == status
+        assert ("/api/create" in ollama.paths) == (status == 0)
+
+
 def test_ollama_is_handed_a_gguf(ollama, env, tmp_path, tiny_gguf):
     (tmp_path / "empty").mkdir()
     assert "needs config.json" in ladder("setup", "--from", "empty").stderr

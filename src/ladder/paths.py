@@ -13,7 +13,7 @@ FOLDERS = (
     *("demos", "demo_files", "docs", "exercises", "lab_notes", "notebooks", "probes", "rag_docs"),
     *("projects", "recordings", "results"),
 )
-FILES = ("README.md", "LICENSE", ".env.example")
+FILES = ("README.md", "CHANGELOG.md", "LICENSE", ".env.example")
 SHOWN_DOT_FILES = (".env.example", ".gitignore")  # A project has its own.
 
 

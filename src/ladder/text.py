@@ -54,7 +54,10 @@ def write_text(path: Path, text: str, private: bool = False) -> None:
     path.parent.mkdir(parents=True, exist_ok=True)
     with tempfile.TemporaryDirectory(dir=path.parent) as folder:
         draft = Path(folder) / path.name
-        draft.write_text(text, encoding="utf-8", newline="\n")
+        with draft.open("wb") as file:
+            file.write(text.encode())
+            file.flush()
+            os.fsync(file.fileno())  # Or a power cut could leave an empty file in its place.
         if private:
             draft.chmod(0o600)
         elif path.exists():

@@ -110,6 +110,8 @@ def _with_ollama(ollama: Ollama, flags: argparse.Namespace) -> dict[str, str]:
     if name == origin:  # Leave the pulled model as it is, and give our copy its own name.
         name += "-ladder"
     say(f"Found Ollama {ollama.version()}. Preparing {origin} as {name}.")
+    if ollama.has_anothers(name):
+        raise UsageError(f"Ollama has a model of your own named {name}. Give ours another --name.")
     if flags.weights:
         _import_into(ollama, origin, name)
     else:

@@ -14,6 +14,7 @@ from ladder.compat.recordings import recordings_for
 from ladder.course.catalog import Lesson
 from ladder.course.interrupts import listen, run_async
 from ladder.course.options import given_options, lesson_parser, own_options, stand_in
+from ladder.course.outputs import require_replaceable, write_output
 from ladder.course.plain import is_plain, run_plain
 from ladder.course.server_log import quiet_servers
 from ladder.course.tracing import tracing
@@ -22,7 +23,7 @@ from ladder.display.waiting import waiting
 from ladder.errors import BadReply, GaveUp, LadderError, ToolFailure, UsageError
 from ladder.model.access import open_model
 from ladder.run import Event, Outcome, Run, gave_up
-from ladder.text import well_formed, write_text
+from ladder.text import well_formed
 
 Answerer = Callable[..., Any]  # A lesson's `answer`, of either kind (see `is_plain`).
 NO_MODEL = "No model: this lesson is plain code."
@@ -107,9 +108,9 @@ def _recording_whole(run: Run) -> Iterator[None]:
 
 def write_trace(path: Path, title: str, banner: str, run: Run) -> bool:
     try:
-        write_text(path, player.page(title, banner, run.events))
-    except OSError as error:
-        terminal.warn(f"Cannot write {path}: {error.strerror}. Choose another --trace file.")
+        write_output(path, "trace", player.page(title, banner, run.events))
+    except UsageError as error:
+        terminal.warn(str(error))
         return False
     return True
 
@@ -143,8 +144,10 @@ def _question(words: Sequence[str], questions: Sequence[str], chat: bool) -> str
 
 
 def check_trace_name(path: Path | None) -> Path | None:
-    if path and path.suffix.lower() not in (".html", ".htm"):  # It is overwritten, so be sure.
+    if path and path.suffix.lower() not in (".html", ".htm"):
         raise UsageError(f"--trace needs a name that ends in .html, not {path}.")
+    if path:
+        require_replaceable(path, "trace")
     return path
 
 

@@ -17,7 +17,9 @@ from ladder.text import read_text
 
 ENDING = 'if __name__ == "__main__":'
 DATA_FOLDERS = ("demo_files", "rag_docs", "demos")
-PACKAGES = {"dotenv": "python-dotenv", "Stemmer": "pystemmer"}  # Where the import name differs.
+PACKAGES = {"dotenv": "python-dotenv"}  # Where the import name differs.
+# `mcp` needs this, and later versions have no wheel for an Intel Mac.
+INTEL_MAC = "cryptography==48.0.1 ; platform_machine == 'x86_64' and sys_platform == 'darwin'\n"
 SETTINGS = ORIGINAL_COURSE / "projects/starter/.env.example"
 OPENING = f'''\
 def printable(text: str) -> str:
@@ -75,7 +77,8 @@ def project(lesson: Lesson) -> dict[Path, bytes]:
     script = read_text(lesson.path).partition(ENDING)[0] + _ending(answer, lesson.uses_model)
     _gather(Path(lesson.path.name), script, files, modules)
     needed = sorted(PACKAGES.get(name, name) for name in modules - sys.stdlib_module_names)
-    files[Path("requirements.txt")] = "".join(map(_pinned, needed)).encode()
+    pins = [*map(_pinned, needed), INTEL_MAC if "mcp" in needed else ""]
+    files[Path("requirements.txt")] = "".join(pins).encode()
     files[Path(".env.example")] = SETTINGS.read_bytes()
     files[Path(".gitignore")] = b".env\n.venv/\n__pycache__/\n"
     return files

@@ -72,6 +72,9 @@ class Failure:
         error = partway or (reply.get("error") if isinstance(reply, dict) else None)
         if not isinstance(error, dict):
             error = {"message": error or text.strip() or "an empty body"}
+        match error:  # OpenRouter has its provider's own words a level down.
+            case {"message": str(summary), "metadata": {"raw": str(raw)}}:
+                error = error | {"message": f"{summary}: {raw}"}
         return cls(
             status,
             as_text(error.get("message") or error),

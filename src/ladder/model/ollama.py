@@ -5,7 +5,7 @@ import json
 import os
 import re
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any
 
@@ -71,6 +71,16 @@ class Ollama:
 
     def converts(self) -> bool:
         return [int(part) for part in re.findall(r"\d+", self.version())] < STOPPED_CONVERTING
+
+    def has_anothers(self, name: str) -> bool:
+        """Whether a model has that name, and lacks the setting that each of ours has."""
+        with (
+            suppress(LadderError),
+            self._request("POST", "/api/show", json={"model": name}) as shown,
+        ):
+            parameters = json.loads(shown.read()).get("parameters", "")
+            return not re.search(rf"(?m)^num_ctx\s+{CONTEXT_TOKENS}$", parameters)
+        return False
 
     def pull(self, source: str, name: str, progress: Progress) -> None:
         """Download `source`, and make `name` a copy of it with room for our prompts."""

@@ -1,5 +1,7 @@
 """From the flags that name servers to open connections, with the user on hand for them."""
 
+import os
+import re
 import threading
 import webbrowser
 from collections.abc import Sequence
@@ -10,11 +12,12 @@ from pathlib import Path
 from ladder.cli.talk.forms import fill_in
 from ladder.display.terminal import at_a_terminal, read_line, warn
 from ladder.errors import UsageError
-from ladder.finished.servers.addresses import Server, parse_server, python_server
+from ladder.finished.servers.addresses import HttpServer, Server, parse_server, python_server
 from ladder.finished.servers.config import read_config
 from ladder.finished.servers.link import Host
 from ladder.finished.servers.toolbox import Toolbox, open_toolbox
 from ladder.paths import ORIGINAL_COURSE
+from ladder.redaction import remember_among
 from ladder.run import Run
 
 
@@ -23,7 +26,21 @@ def named_servers(run: Run, given: Sequence[str], config: Path | None) -> list[t
     if not given and not config:  # The installed one: a working folder's code never runs unasked.
         return [("", python_server(ORIGINAL_COURSE / "demos" / "10_math_server.py"))]
     named = read_config(config, run.notice, _ask_input) if config else {}
-    return [*named.items(), *(("", parse_server(text)) for text in given)]
+    servers = [*named.items(), *(("", parse_server(text)) for text in given)]
+    remember_among(os.environ)
+    for _, server in servers:
+        remember_among(_settings_of(server))
+    return servers
+
+
+def _settings_of(server: Server) -> dict[str, str]:
+    """Wherever a secret may be: in a header, a URL, a variable, or after a flag."""
+    if isinstance(server, HttpServer):
+        return {"url": server.url, **server.headers}
+    words = [
+        part for word in server.args for part in re.split(r"(?<=\w)(?:=|: )", word, maxsplit=1)
+    ]
+    return dict(zip(["", *words], words, strict=False)) | (server.env or {})
 
 
 def connected(

@@ -10,6 +10,7 @@ from ladder.errors import UsageError
 from ladder.finished.context.relevance import ranked
 from ladder.finished.context.shelf import Shelf
 from ladder.finished.context.window import estimate
+from ladder.redaction import redact
 from ladder.text import shorten, write_text
 
 MOST_SUMMARIES = 1000
@@ -74,7 +75,7 @@ class History(BaseModel):
 
     def save(self, path: Path) -> None:
         try:
-            write_text(path, json.dumps(self.model_dump(), indent=1) + "\n", private=True)
+            write_text(path, json.dumps(redact(self.model_dump()), indent=1) + "\n", private=True)
         except OSError as error:
             raise UsageError(f"Cannot write {path}: {error.strerror}. Choose another.") from error
 

@@ -16,6 +16,7 @@ from pydantic import AliasChoices, BaseModel, Field, ValidationError
 
 from ladder.errors import UsageError
 from ladder.finished.servers.addresses import HttpServer, Server, own_python, split_command
+from ladder.redaction import remember
 from ladder.text import as_text, read_text
 
 STRING = r'("(?>(?:[^"\\\n]++|\\.)*)")'
@@ -189,4 +190,6 @@ class _Place:
                     f"needs the input {name}. Type it at a terminal, or set {variable}."
                 )
             self.answers[name] = given or as_text(about["default"])
+            if about.get("password"):
+                remember(self.answers[name])
         return self.answers[name]

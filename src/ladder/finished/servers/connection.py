@@ -33,6 +33,7 @@ from ladder.finished.servers.addresses import (
 from ladder.finished.servers.content import plain_value
 from ladder.model.settings import load_settings
 from ladder.paths import COURSE
+from ladder.redaction import remember_among
 from ladder.text import last_lines, shorten
 
 # Scripts import these from here too.
@@ -138,6 +139,7 @@ class Line:
         return streamable_http_client(server.url, http_client=await stack.enter_async_context(http))
 
     async def _note(self, response: httpx2.Response) -> None:
+        remember_among(response.request.headers)  # After a login, one of them holds its token.
         self.status = response.status_code
         self.challenge = response.headers.get("WWW-Authenticate", "")
 
