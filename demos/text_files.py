@@ -29,7 +29,8 @@ def read_text(path: Path, most_bytes: int = 100_000) -> str:
         if path.stat().st_size > most_bytes:
             raise ValueError(f"{path.name} is larger than the limit of {most_bytes:,} bytes.")
         data = path.read_bytes()
-        guess = chardet.detect(data, max_bytes=most_bytes, encoding_era=IN_USE)
+        plain = data.replace(b"\x1b", b" ")  # chardet takes a log's colour codes for binary.
+        guess = chardet.detect(plain, max_bytes=most_bytes, encoding_era=IN_USE)
         if not (encoding := guess["encoding"]):
             raise ValueError(f"{path.name} is binary, not text.")
         text = data.decode(encoding)

@@ -66,7 +66,7 @@ SHAPES = [in_parts, fenced, after_reasoning]  # Between them, all that the gatew
 @contextmanager
 def serving_strictly(replies, shape):
     """Gives these replies in order, each bent into that shape."""
-    server, waiting = ScriptedModel(), deepcopy(replies)
+    server, waiting = ScriptedModel(), list(map(deepcopy, replies))
 
     def respond(request):
         if cause := objection(request):

@@ -78,7 +78,8 @@ def test_a_supported_answer_is_given_with_its_place(model, question, answer, quo
     assert found.quote.place == f"guard.txt:{line}"
     model.says(reply(answer, quote))
     shown = ask("05b", question, docs=GUARD, mode="bm25")["answer"]
-    assert shown == f'{answer}\n"{quote}" (guard.txt:{line})'
+    own = "" if answer.startswith(("Yes", "No")) else f"{answer}\n"
+    assert shown == f'{own}"{quote}" (guard.txt:{line})'
 
 
 @pytest.mark.parametrize(

@@ -7,7 +7,7 @@ import sys
 from pathlib import Path
 
 import pytest
-from strict import DEFAULT_MODELS, SHAPES, serving_strictly
+from strict import DEFAULT_MODELS, SHAPES, fenced, serving_strictly
 from support import KEY, ROOT, ask, completion, error, ladder, python
 
 from ladder.course.catalog import lessons
@@ -51,7 +51,8 @@ def test_an_export_runs_without_the_course_on_every_provider(lesson, tmp_path, m
 
     expected, replies = replayed(lesson, monkeypatch)
     monkeypatch.delenv("OPENAI_MODEL")  # The export must find it in its own `.env`.
-    for name, shape in zip(DEFAULT_MODELS, SHAPES, strict=True) if lesson.uses_model else [("", 0)]:
+    shapes = [fenced] * 3 if lesson.number == "11b" else SHAPES  # It counts the ids' letters too.
+    for name, shape in zip(DEFAULT_MODELS, shapes, strict=True) if lesson.uses_model else [("", 0)]:
         with serving_strictly(replies, shape) as model:
             (project / ".env").write_text(f"OPENAI_BASE_URL={model.url}/v1\nOPENAI_MODEL={name}\n")
             done = python(project / lesson.path.name)
@@ -141,3 +142,15 @@ def test_its_env_file_never_redirects_the_shells_key(program, model, monkeypatch
     monkeypatch.delenv("OPENAI_API_KEY")
     python(program[0], env={"OPENAI_BASE_URL": f"{model.url}/v1"})
     assert len(model.headers) == 3 and KEY not in model.headers[-1]["Authorization"]
+    program[1].write_text(f"OPENAI_BASE_URL={model.url}/v1/\nOPENAI_API_KEY=${{MINE}}")
+    python(program[0], env={"OPENAI_BASE_URL": f"{model.url}/v1", "MINE": "mine"})
+    assert model.headers[-1]["Authorization"] == "Bearer mine"
+
+
+def test_the_starter_replays_what_exec_recorded_after_a_retry(model):
+    ladder("new", "own")
+    model.says(error(429, "slow down"), "Hello.")
+    words = [sys.executable, "own/agent.py", "Hi"]
+    ladder("exec", "--record", "--recording", "own/replies.jsonl", "--", *words)
+    done = python(*words[1:], env={"OPENAI_BASE_URL": "", "OPENAI_API_KEY": ""})
+    assert "Hello." in done.stdout and len(model.requests) == 2

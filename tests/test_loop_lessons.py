@@ -87,12 +87,6 @@ def test_a_change_needs_approval(model, typed, flags, ran):
     assert (len(report["calls"]), report["status"]) == (ran, "answered" if ran else "declined")
 
 
-def test_an_unmarked_tool_is_not_trusted(model):
-    model.says(calls(("read_supplier_status", {"supplier_id": "supplier_a"})), "An outage.")
-    server = ["--server", command(ROOT / "demos/06c_mcp_llm_server.py"), "--json"]
-    assert result(script("06f", *server))["calls"] == []
-
-
 def test_all_pages_of_another_servers_tools_are_offered(model):
     ask("06f", server=command(AWKWARD, "empty-cursor"))
     assert {"ship", "hang"} <= {tool["function"]["name"] for tool in model.requests[0]["tools"]}

@@ -127,11 +127,31 @@ def test_an_error_that_the_program_outlives_is_replayed(model):
     assert len(model.requests) == 4 and "Server answered 400" in Path("t.html").read_text()
 
 
-def test_a_wrong_key_does_not_cost_the_good_replies(model):
+@pytest.mark.parametrize(
+    "failure", [error(401, "no"), error(200, "busy"), (200, 'data: {"error": "cut"}\n\n', STREAM)]
+)
+def test_a_failure_does_not_cost_the_good_reply(model, failure):
     run("record", "say('a')")
-    model.says(error(401, "no"))
-    assert "replace no earlier ones" in run("record", "say('a')").stderr
+    model.says(failure)
+    assert "replace no earlier ones" in run("record", "try: ask('a')\nexcept Exception: 0").stderr
     assert run("replay", "say('a')").stdout == "ready\n"
+
+
+def test_a_dropped_connection_is_the_programs_to_retry(model):
+    model.says(lambda request: 1 / 0, "second try")
+    for mode in ("record", "replay"):
+        done = run(mode, "say('a')")
+        assert (done.stdout, done.returncode) == ("second try\n", 0)
+
+
+def test_a_replay_names_the_same_model_after_recording_again(model):
+    for names in (["first", "second"], ["third", "first"]):
+        with opened("record") as gateway:
+            for name in names:
+                chat(gateway, "a", model=name, extra_headers={"Upgrade": "h2c"})  # As Java sends.
+    with opened("replay") as gateway:
+        assert gateway.environment["OPENAI_MODEL"] == "first"
+        assert "ANTHROPIC_API_KEY" not in gateway.environment
 
 
 def test_a_stream_that_is_left_early_replays(model):
@@ -236,6 +256,10 @@ def test_a_replay_refuses_a_provider_that_the_program_names_itself(model):
     assert done.returncode == 1 and "which a replay forbids" in done.stderr
     assert all(fence.is_provider(f"{host}:443", []) for host in ("API.openai.com.", "api.x.ai"))
     assert not fence.is_provider("weather.example:443", [])
+    assert (
+        fence.exempt("*,.azure.com, .corp,api.x.ai,own.example", ["own.example"])
+        == ".corp,localhost"
+    )
 
 
 @pytest.mark.parametrize("by_proxy", [False, True])

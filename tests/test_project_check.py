@@ -89,7 +89,8 @@ def running_with(word):
 
 def test_the_starter_passes_and_neither_it_nor_its_provider_is_touched(project, model):
     (project / ".env").write_text(f"OPENAI_BASE_URL={model.url}/v1\nOPENAI_API_KEY={KEY}\n")
-    edit(project / "agent.py", 'load_dotenv(HERE / ".env"', 'load_dotenv(".env", override=True')
+    overriding = '__import__("dotenv").load_dotenv(".env", override=True)'
+    edit(project / "agent.py", 'load_env(HERE / ".env")', overriding)
     edit(project / "server.py", "mcp = ", "open('started.txt', 'w').close()\nmcp = ")
     before = contents(project)
     done = ladder("check", "--project", project, "--yes", "--json")

@@ -1,7 +1,5 @@
 """Arguments by schema, and OpenAI's strict rules, which no mock would enforce."""
 
-import json
-
 import pytest
 from jsonschema import Draft202012Validator
 from support import ROOT
@@ -10,6 +8,7 @@ from ladder.errors import BadReply
 from ladder.finished.calls.arguments import check_arguments
 from ladder.finished.calls.schemas import call_format, describe
 from ladder.finished.calls.tool import Tool
+from ladder.model.recordings import Recording
 
 ALLOWED = {"type", "properties", "required", "additionalProperties", "items", "anyOf", "enum"}
 ALLOWED |= {"description", "pattern", "minItems", "maxItems"}
@@ -52,8 +51,7 @@ def assert_strict(schema, depth=0):
 def test_every_schema_that_a_lesson_writes_is_strict():
     lessons = set()
     for path in ROOT.glob("recordings/smollm*/[0-9]*.jsonl"):
-        for line in path.read_bytes().splitlines()[1:]:
-            request = json.loads(line)["request"]
+        for request in Recording(path).requests():
             functions = [tool["function"] for tool in request.get("tools", [])]
             if path.stem.startswith(("06f", "11")):  # These pass on a server's own schemas.
                 assert not any(function.get("strict") for function in functions)

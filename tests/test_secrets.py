@@ -46,7 +46,12 @@ print(text)"""
 
 @pytest.mark.parametrize(
     "settings",
-    [{"OPENAI_API_KEY": "ollama"}, {"KEY_FILE": "/srv/key-2026"}, {"MAX_TOKENS": "100000000000"}],
+    [
+        {"OPENAI_API_KEY": "ollama"},
+        {"SORT_KEY": "created_at"},
+        {"KEY_FILE": "/srv/key-2026"},
+        {"MAX_TOKENS": "100000000000"},
+    ],
 )
 def test_an_ordinary_value_is_left_alone(monkeypatch, settings):
     monkeypatch.setattr(redaction, "_known", [])
@@ -79,3 +84,13 @@ def test_a_trace_replaces_only_a_trace():
     assert script("01a", "--trace", "index.html").returncode == 2
     assert Path("index.html").read_text() == "my page"
     assert [script("01a", "--trace", "t.html").returncode for _ in range(2)] == [0, 0]
+
+
+def test_secrets_in_urls_and_in_streams_that_take_turns(monkeypatch):
+    monkeypatch.setattr(redaction, "_known", [])
+    urls = {"HOOK_SECRET": "https://hooks.example/T1", "DB": "pg://me:Tr0ub%40dor!27@db"}
+    redaction.remember_among(urls | SECRETS)
+    assert redaction.redact(list(urls.values())) == ["[key]", "pg://me:[key]@db"]
+    pieces = [(0, "gsk_01234"), (1, "other"), (0, "56789abcdef")]
+    chunks = redaction.redact_stream([{"choices": [{"index": n, "text": t}]} for n, t in pieces])
+    assert [chunk["choices"][0]["text"] for chunk in chunks] == ["[key]", "other", ""]

@@ -60,9 +60,11 @@ def offline_client(transport: httpx2.MockTransport) -> OpenAI:
 
 def replay(request: httpx2.Request) -> httpx2.Response:
     """Only this very request's reply will do. A near match would hide a change to a prompt."""
-    if exchange := load().get(key_of(json.loads(request.content))):
-        status = exchange.get("http", {}).get("status", 200)
-        return httpx2.Response(status, json=exchange["response"])
+    key = key_of(json.loads(request.content))
+    # `ladder exec` also records a failed attempt, and then its retry as KEY-2.
+    for exchange in (row for name, row in load().items() if name.partition("-")[0] == key):
+        if exchange.get("http", {}).get("status", 200) == 200:
+            return httpx2.Response(200, json=exchange["response"])
     raise NoModel(
         f"{RECORDING.name} has no reply to this request. The question is new, or the prompt, "
         f"a tool or its result has changed.\nTo go live, {GO_LIVE}.\n"

@@ -10,11 +10,14 @@ import logging
 import os
 import re
 import zlib
+from collections.abc import Mapping
 from pathlib import Path
 from typing import Any, NamedTuple
 
 from dotenv import dotenv_values
 from openai import OpenAIError
+
+log = logging.getLogger("lesson")
 
 
 class Rules(NamedTuple):
@@ -30,6 +33,7 @@ SIZES = ("minLength", "maxLength", "minItems", "maxItems", "uniqueItems")
 # By how a model's name begins; the first match counts. Any other model is sent everything.
 # These models think before they write, so where `max_tokens` is not refused it starves them.
 PROVIDERS = {
+    ("gpt-oss",): Rules(),  # Open weights, which other servers run.
     # OpenAI's models that can switch their reasoning off, and take tools only then.
     ("gpt-6-luna", "gpt-6-sol", "gpt-6.1-terra", "gpt-5.6"): Rules(
         left_out=("temperature", "stop", "max_tokens"), added={"reasoning_effort": "none"}
@@ -146,16 +150,19 @@ def cause_of(error: OpenAIError) -> str:
 def load_env(path: Path) -> None:
     """Like `load_dotenv`, except that a key goes only to the address that was set beside it."""
     key, address = "OPENAI_API_KEY", "OPENAI_BASE_URL"
+
+    def destination(place: Mapping[str, str | None]) -> str:
+        return (place.get(address) or "https://api.openai.com/v1").rstrip("/")
+
     written = dotenv_values(path, encoding="utf-8-sig", interpolate=False)
-    in_file = {name: value for name, value in written.items() if value}
-    if address in in_file and address not in os.environ:
-        if os.environ.pop(key, "") and key not in in_file:
-            logging.getLogger("lesson").warning(
-                "Notice: the shell's %s is not sent to the address that .env sets.", key
-            )
-    elif os.environ.get(address, "") != in_file.get(address, ""):
-        in_file.pop(key, None)
-    for name, value in in_file.items():
-        os.environ.setdefault(name, value)
+    if destination(written) == destination(os.environ):  # Only then may it borrow, with ${NAME}.
+        written = dotenv_values(path, encoding="utf-8-sig")
+    elif address in os.environ:
+        written.pop(key, None)
+    elif os.environ.pop(key, "") and not written.get(key):
+        log.warning("Notice: the shell's %s is not sent to the address that .env sets.", key)
+    for name, value in written.items():
+        if value:
+            os.environ.setdefault(name, value)
     if os.environ.get(address) and not os.environ.get(key):
         os.environ[key] = "none"  # The SDK wants one, even where the server does not.

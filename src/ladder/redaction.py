@@ -22,7 +22,8 @@ _lock = threading.Lock()
 def remember(secret: str) -> None:
     """A short word is a placeholder, such as a local server's `ollama`, and replies may say it."""
     secret = secret.strip()
-    if len(secret) >= (12 if secret.isalpha() or secret.isdecimal() else 8):
+    is_mixed = any(map(str.isalpha, secret)) and any(map(str.isdigit, secret))
+    if len(secret) >= (8 if is_mixed else 12):
         spellings = {secret, json.dumps(secret)[1:-1], quote(secret.encode(errors="replace"), "")}
         with _lock:
             _known[:] = sorted(spellings.union(_known), key=len, reverse=True)
@@ -31,13 +32,14 @@ def remember(secret: str) -> None:
 def remember_among(settings: Mapping[str, str]) -> None:
     """Of variables or headers: those that are named as secrets, and any password in a URL."""
     for name, value in settings.items():
+        if SECRET_NAME.search(name):
+            remember(re.sub(r"(?i)^(bearer|basic|token) ", "", value))
         if "://" in value:
             with suppress(ValueError):
-                url = urlsplit(value)
-                remember(unquote(url.password or ""))
+                password = (url := urlsplit(value)).password or ""
+                remember(password)
+                remember(unquote(password))
                 remember_among(dict(parse_qsl(url.query)))
-        elif SECRET_NAME.search(name):
-            remember(re.sub(r"(?i)^(bearer|basic|token) ", "", value))
 
 
 def redact(value: Any) -> Any:
@@ -67,6 +69,8 @@ def redact_stream(chunks: list[Any]) -> list[Any]:
 def _texts(value: Any, path: tuple[Any, ...]) -> Iterator[tuple[tuple[Any, ...], Any]]:
     """The way to each string, and the list or dict that holds it."""
     if isinstance(value, dict | list):
+        if isinstance(value, dict) and type(value.get("index")) is int:
+            path = (*path, value["index"])  # Several choices, or calls, may take turns.
         for key, item in value.items() if isinstance(value, dict) else enumerate(value):
             if isinstance(item, str):
                 yield (*path, key), value

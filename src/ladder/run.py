@@ -14,7 +14,7 @@ from ladder.model.provider import Call, Relay
 from ladder.model.recording_file import Exchange
 from ladder.model.shapes import standardise, turns_of, words_of
 from ladder.model.streams import joined
-from ladder.redaction import redact
+from ladder.redaction import MARK, redact
 from ladder.text import as_text, laid_out
 
 if TYPE_CHECKING:
@@ -176,6 +176,10 @@ class Run:
 
     def _report_reply(self, exchange: Exchange, text: str, narrate: bool) -> None:
         self.model_calls += 1
+        if self.source == "live" and self._model().recording and redact(text) != text:
+            self.notice(
+                f"The reply holds a configured secret, so a replay has {MARK} in its place."
+            )
         if exchange.http and exchange.failed:
             self.emit(Event("note", f"Server answered {exchange.http['status']}", text))
             return

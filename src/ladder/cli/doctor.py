@@ -1,9 +1,11 @@
 """Check Python, packages, settings, the built-in engine, the model and an MCP round trip."""
 
-import re
 import sys
 from collections.abc import Callable
 from importlib import metadata
+
+from packaging.requirements import Requirement
+from packaging.specifiers import SpecifierSet
 
 from ladder.course.command import explain
 from ladder.course.options import Parser
@@ -22,29 +24,23 @@ REINSTALL = "In the clone, run: pip install -r requirements.txt"
 def python() -> str:
     found = ".".join(map(str, sys.version_info[:3]))
     needed = metadata.metadata("agent-ladder")["Requires-Python"]
-    if _numbers(found) < _numbers(needed):
+    if found not in SpecifierSet(needed):
         raise LadderError(f"{found} is too old. Install Python {needed}.")
     return found
 
 
 def packages() -> str:
     versions = {}
-    for requirement in metadata.requires("agent-ladder") or []:
-        if "extra ==" in requirement:
+    for wanted in map(Requirement, metadata.requires("agent-ladder") or []):
+        if wanted.marker and not wanted.marker.evaluate():  # For an extra, or another system.
             continue
-        name = re.split(r"[<>=]", requirement)[0]
         try:
-            versions[name] = metadata.version(name)
+            versions[wanted.name] = found = metadata.version(wanted.name)
         except metadata.PackageNotFoundError:
-            raise LadderError(f"{name} is missing. {REINSTALL}") from None
-        for sign, bound in re.findall(r"(>=|<)([\d.]+)", requirement):
-            if (_numbers(versions[name]) >= _numbers(bound)) != (sign == ">="):
-                raise LadderError(f"{name} is {versions[name]}, not {sign}{bound}. {REINSTALL}")
+            raise LadderError(f"{wanted.name} is missing. {REINSTALL}") from None
+        if not wanted.specifier.contains(found, prereleases=True):
+            raise LadderError(f"{wanted.name} is {found}, not {wanted.specifier}. {REINSTALL}")
     return f"mcp {versions['mcp']}, openai {versions['openai']} and {len(versions) - 2} more"
-
-
-def _numbers(version: str) -> list[int]:
-    return [int(part) for part in re.findall(r"\d+", version)]
 
 
 def extras() -> str:

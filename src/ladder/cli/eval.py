@@ -65,7 +65,8 @@ def _run(flags: argparse.Namespace) -> Results:
         if not results.trials:
             raise LadderError(message)
         warn(message)
-    model.recording.finish()
+    if model.provider:
+        model.recording.finish()
     if out := flags.out or (model.provider and _unused_name(model.name)):
         write_output(out, RESULT, json.dumps(results.report(), indent=1, ensure_ascii=False) + "\n")
         warn(f"Saved. To read the failures: ladder eval --open {out} --failed")

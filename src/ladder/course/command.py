@@ -102,7 +102,7 @@ def command_line(
 def _recording_whole(run: Run) -> Iterator[None]:
     """Half of a new conversation would spoil the old one, so it counts only once it has ended."""
     yield
-    if run.access and run.access.recording:
+    if run.access and run.access.provider and run.access.recording:
         run.access.recording.finish()
 
 

@@ -26,8 +26,20 @@ PROVIDER_HOSTS = (
 
 def is_provider(target: str, others: Iterable[str]) -> bool:
     """`target` is HOST:PORT. `others` are the hosts that the settings name."""
-    host = (urlsplit(f"//{target}").hostname or "").rstrip(".")
+    host = (target.rpartition(":")[0] or target).lower().rstrip(".")
     return any(fnmatch(host, pattern) for pattern in [*PROVIDER_HOSTS, *others])
+
+
+def exempt(no_proxy: str, others: list[str]) -> str:
+    """The user's NO_PROXY, less any entry that would let a provider be reached directly."""
+
+    def covers_one(entry: str) -> bool:
+        domain = entry.lstrip("*.").lower()
+        hosts = [*PROVIDER_HOSTS, *others]
+        return is_provider(domain, others) or any(host.endswith(domain) for host in hosts)
+
+    entries = (entry.strip() for entry in no_proxy.split(","))
+    return ",".join([*(entry for entry in entries if not covers_one(entry)), "localhost"])
 
 
 def tunnel(near: socket.socket, target: str) -> None:

@@ -26,7 +26,8 @@ from ladder.model.streams import as_chunk
 from ladder.run import Run
 
 KEY_HEADERS = ("authorization", "x-api-key", "api-key")
-NOT_SENT_ON = (*OF_ONE_HOP, *KEY_HEADERS, "accept-encoding", "proxy-authorization")
+UPGRADING = ("upgrade", "http2-settings")
+NOT_SENT_ON = (*OF_ONE_HOP, *KEY_HEADERS, "accept-encoding", "proxy-authorization", *UPGRADING)
 
 
 class Gateway(ThreadingTCPServer):
@@ -56,15 +57,23 @@ class Gateway(ThreadingTCPServer):
         if self.transparent:
             for name in ("BASE_URL", "API_URL", "API_BASE"):  # The SDK's, LangChain's, LiteLLM's.
                 names[f"ANTHROPIC_{name}"] = root
-            names["ANTHROPIC_API_KEY"] = self.token
-            if "ANTHROPIC_AUTH_TOKEN" in os.environ:
-                names["ANTHROPIC_AUTH_TOKEN"] = self.token
+            # A program may choose its provider by which key is set, so none is set without cause.
+            names["ANTHROPIC_AUTH_TOKEN"] = self.token
+            if self._expects_anthropic():
+                names["ANTHROPIC_API_KEY"] = self.token
         if self.transparent and self.run.source == "replay":
             names["HTTPS_PROXY"] = names["https_proxy"] = root.replace("//", f"//_:{self.token}@")
             names["NODE_USE_ENV_PROXY"] = "1"
-            direct = "localhost" if direct in (None, "", "*") else f"{direct},localhost"
+            direct = fence.exempt(direct or "", self.provider_hosts)
         direct = direct if direct == "*" else ",".join(filter(None, [direct, "127.0.0.1"]))
         return names | {"NO_PROXY": direct, "no_proxy": direct}
+
+    def _expects_anthropic(self) -> bool:
+        model = self.run.access
+        assert model
+        rows = model.recording.rows if model.recording and not model.provider else []
+        was_asked = any(row.request and row.request.get("endpoint") == "messages" for row in rows)
+        return bool(was_asked or model.anthropic or os.environ.get("ANTHROPIC_API_KEY"))
 
     @property
     def records(self) -> bool:
@@ -128,7 +137,7 @@ class _Handler(Connection):
         given = (self.headers.get(name, "").removeprefix("Bearer ") for name in KEY_HEADERS)
         if not any(hmac.compare_digest(key.encode(), self.server.token.encode()) for key in given):
             raise Refusal(401, "Send this run's token, which is in OPENAI_API_KEY.")
-        if "Upgrade" in self.headers:
+        if self.headers.get("Upgrade", "").lower() == "websocket":
             raise Refusal(426, "The gateway speaks plain HTTP, and no WebSocket.")
         headers = {k.lower(): v for k, v in self.headers.items() if k.lower() not in NOT_SENT_ON}
         fields = None

@@ -180,7 +180,9 @@ def live_model(settings: Settings, name: str | None = None) -> Model:
 
 
 def replay_model(recording: Recording, question: str = "") -> Model:
-    exchanges = sorted(recording.exchanges.values(), key=lambda item: item.question != question)
+    exchanges = sorted(
+        recording.exchanges.values(), key=lambda item: (item.question != question, item.failed)
+    )
     if not exchanges:
         return Model(recording.path.parent.name, "Replay: nothing is recorded.", None, recording)
     first = exchanges[0]

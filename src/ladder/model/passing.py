@@ -58,7 +58,12 @@ def pass_on(
     with waiting(partial(provider.activity, name)):
         provider.prepare(name, notice)
         started = time.perf_counter()
-        response = provider.send(call, notice)
+        try:
+            response = provider.send(call, notice)
+        except Unreachable as error:  # The program may try again, as it would without us.
+            notice(str(error))
+            body = {"error": {"message": str(error), "type": "gateway_error"}}
+            response = httpx2.Response(502, json=body)
     received = bytearray()
 
     def arriving() -> Iterator[bytes]:
@@ -78,11 +83,11 @@ def pass_on(
         if is_stream(response):
             deliver(Reply(response.status_code, dict(response.headers), arriving()))
             return keep()
-        body = b"".join(arriving())
+        whole = b"".join(arriving())
         try:
             return keep()  # First, so that it is on disk by the time that the program has it.
         finally:
-            deliver(Reply(response.status_code, dict(response.headers), body))
+            deliver(Reply(response.status_code, dict(response.headers), whole))
 
 
 def _provider_for(model: Model, call: Call) -> Provider:

@@ -12,6 +12,7 @@ from typing import Any
 
 from ladder.errors import LadderError
 from ladder.model.edits import Edit, Editor, applied, as_json
+from ladder.model.failures import broken_off
 from ladder.model.streams import usage_of
 from ladder.text import read_text, write_text
 
@@ -37,7 +38,12 @@ class Exchange:
 
     @property
     def failed(self) -> bool:
-        return bool(self.http and self.http["status"] >= 400)
+        """An error may also come with 200 OK, or at the end of a stream."""
+        ends = self.response.get("chunks", [self.response])[-2:]
+        return bool(self.http and self.http["status"] >= 400) or any(
+            end.get("error") or end.get("type") in ("error", "response.failed") or broken_off(end)
+            for end in ends
+        )
 
     @property
     def tokens(self) -> int:

@@ -6,6 +6,7 @@ import secrets
 import threading
 from collections.abc import Callable, Iterator
 from dataclasses import replace
+from functools import cached_property
 from itertools import chain
 from pathlib import Path
 from typing import Any
@@ -66,15 +67,19 @@ class Recording:
         """The reply to that repeat of a request, or else to its first that did not fail."""
         first = request_key(request)
         if first not in self.exchanges and MARK in as_json(hidden := redact(request)):
-            alike = (row.key for row in expanded(self.rows) if row.request == hidden)
-            first = _without_repeat(next(alike, first))  # Another secret may stand there now.
-        self.used.update([first, f"{first}-{repeat}"])
-        if found := self.exchanges.get(f"{first}-{repeat}" if repeat > 1 else first):
+            first = self._as_stored.get(request_key(hidden), first)  # The secret may have changed.
+        key = f"{first}-{repeat}" if repeat > 1 else first
+        self.used.update([first, key])
+        if found := self.exchanges.get(key):
             return found
-        found, number = self.exchanges.get(first), 2
-        while found and found.failed and f"{first}-{number}" in self.exchanges:
-            found, number = self.exchanges[f"{first}-{number}"], number + 1
-        return found
+        alike = [row for row in list(self.exchanges.values()) if _without_repeat(row.key) == first]
+        return min(alike, key=lambda row: row.failed, default=None)
+
+    @cached_property
+    def _as_stored(self) -> dict[str, str]:
+        """Each key, by the key that its request has with no secret in it."""
+        rows = expanded(self.rows)
+        return {request_key(row.request): _without_repeat(row.key) for row in rows if row.request}
 
     def require_writable(self) -> None:
         """Call this before a model is asked, so that no reply is paid for and then lost."""
@@ -104,10 +109,25 @@ class Recording:
 
     def finish(self) -> None:
         """This run's replies take the place of every earlier reply to the same requests."""
-        asked = set(map(_without_repeat, self.added))
-        own = [replace(row, unfinished="") for row in self.rows if row.unfinished == self._run]
+        own = {row.key: row.unfinished for row in self.exchanges.values() if row.key in self.used}
+        own = {key: run for key, run in own.items() if run}  # And any that it took from another.
+        asked = set(map(_without_repeat, own))
+        earlier = {_without_repeat(row.key) for row in self.rows if not row.unfinished}
+
+        def finished(replacing: bool) -> Iterator[Exchange]:
+            for row in expanded(self.rows):
+                is_own = own.get(row.key) == row.unfinished
+                if is_own and (_without_repeat(row.key) in earlier) == replacing:
+                    yield replace(row, unfinished="")
+
+        def merged(rows: Iterator[Exchange]) -> Iterator[Exchange]:
+            replacements = finished(replacing=True)  # They stand where the first old one stood.
+            for row in rows:
+                yield from replacements if _without_repeat(row.key) in asked else [row]
+            yield from chain(replacements, finished(replacing=False))
+
         if own:
-            self._rewrite(lambda row: _without_repeat(row.key) not in asked, own)
+            self._rewrite(merged)
 
     def would_lose_a_reply(self) -> bool:
         """Whether a request that once had a reply has now only failed, as with a wrong key."""
@@ -118,15 +138,14 @@ class Recording:
     def drop(self, keys: set[str]) -> None:
         if keys:
             self.finish()
-            self._rewrite(lambda row: row.key not in keys, [])
+            self._rewrite(lambda rows: (row for row in rows if row.key not in keys))
 
-    def _rewrite(self, is_kept: Callable[[Exchange], bool], new: list[Exchange]) -> None:
+    def _rewrite(self, change: Callable[[Iterator[Exchange]], Iterator[Exchange]]) -> None:
         """Change the file as it is now: another run may have added to it."""
         with self._lock:
             self.require_writable()
             with locked(self.path):
-                kept = filter(is_kept, expanded(recording_file.read(self.path)))
-                recording_file.write(self.path, chain(kept, expanded(new)))
+                recording_file.write(self.path, change(expanded(recording_file.read(self.path))))
                 self.rows = recording_file.read(self.path)
             self.exchanges, self.added = _in_force(self.rows), {}
             self._editor = Editor()

@@ -21,7 +21,14 @@ GUIDES = ["README", "glossary", "capabilities", "troubleshooting"]
 def lay_out(source: Path) -> None:
     names = course_files(COURSE)
     for name in names:
-        if name.parts[0] in ("docs", "lab_notes", "notebooks", "projects", "LICENSE"):
+        if name.parts[0] in (
+            "docs",
+            "lab_notes",
+            "notebooks",
+            "projects",
+            "CHANGELOG.md",
+            "LICENSE",
+        ):
             (source / name).parent.mkdir(parents=True, exist_ok=True)
             shutil.copyfile(COURSE / name, source / name)
     for path in list(source.rglob("*.md")):
@@ -34,7 +41,7 @@ def lay_out(source: Path) -> None:
         "Guides": [f"lab_notes/{name}" for name in GUIDES],
         "Lessons": [f"lab_notes/{lesson.stem}" for lesson in lessons()],
         "Final project": _pages_in("projects", names),
-        "Reference": _pages_in("docs", names),
+        "Reference": [*_pages_in("docs", names), "CHANGELOG"],
     }
     front = _with_script_pages(read_text(COURSE / "README.md"), source, source)
     front = PICTURE.sub(lambda _: slot("06c", "players"), front)

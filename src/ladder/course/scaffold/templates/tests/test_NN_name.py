@@ -24,7 +24,8 @@ def test_the_recorded_run() -> None:
     "reply",
     ["It is 66.", "[]", '{"tool": "calculator", "operation": "power", "a": 2, "b": 8}'],
 )
-def test_an_invalid_reply_is_refused(reply: str) -> None:
+def test_an_invalid_reply_is_refused(reply: str, monkeypatch: pytest.MonkeyPatch) -> None:
+    monkeypatch.syspath_prepend(SCRIPT.parent)  # For the helper files beside it.
     validate = runpy.run_path(str(SCRIPT))["validate"]
     with pytest.raises(ValueError):
         validate(reply)
