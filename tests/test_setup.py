@@ -215,6 +215,12 @@ def test_a_running_ollama_pulls_and_other_settings_stay(ollama, env):
     assert read_env_file(env)["OPENAI_BASE_URL"] == f"{ollama.url}/v1"
 
 
+def test_a_key_is_not_left_beside_a_new_address(ollama, env):
+    env.write_text("OPENAI_API_KEY=for-openai\n")
+    assert ladder("setup", "--yes").returncode == 0
+    assert "OPENAI_API_KEY" not in read_env_file(env) and "for-openai" in env.read_text()
+
+
 def test_a_users_own_model_in_ollama_is_not_replaced(ollama, env):
     (usual,) = ollama.replies
     for tokens, status in [(4096, 2), (8192, 0)]:

@@ -158,15 +158,18 @@ def _agreed(question: str, yes: bool) -> bool:
 def _write_settings(wanted: dict[str, str], yes: bool) -> None:
     path = env_file()
     present = read_env_file(path)
-    clashes = [key for key, value in wanted.items() if present.get(key) not in (None, "", value)]
+    changes = dict(wanted)
+    if present.get("OPENAI_BASE_URL", "") != wanted["OPENAI_BASE_URL"]:
+        changes["OPENAI_API_KEY"] = ""  # It was set for the other address.
+    clashes = [key for key, value in changes.items() if present.get(key) not in (None, "", value)]
     taken = f"{path} already sets {' and '.join(clashes)}"
     if clashes and not _agreed(f"{taken}. Replace?", yes):
-        lines = "".join(f"\n  {key}={value}" for key, value in wanted.items())
+        lines = "".join(f"\n  {key}={value}" for key, value in changes.items())
         raise UsageError(
             f"{taken}, and was left unchanged. "
             f"Run this again with --yes, or set these yourself:{lines}"
         )
-    update_env_file(path, wanted)
+    update_env_file(path, changes)
     say(f"Wrote {path}. Lessons now run live; --replay still gives the recordings.")
     for key, value in wanted.items():
         if os.environ.get(key, value) != value:

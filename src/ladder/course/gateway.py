@@ -58,9 +58,10 @@ class Gateway(ThreadingTCPServer):
             for name in ("BASE_URL", "API_URL", "API_BASE"):  # The SDK's, LangChain's, LiteLLM's.
                 names[f"ANTHROPIC_{name}"] = root
             # A program may choose its provider by which key is set, so none is set without cause.
-            names["ANTHROPIC_AUTH_TOKEN"] = self.token
-            if self._expects_anthropic():
-                names["ANTHROPIC_API_KEY"] = self.token
+            key = "ANTHROPIC_API_KEY" if self._expects_anthropic() else "ANTHROPIC_AUTH_TOKEN"
+            names[key] = self.token
+            if "ANTHROPIC_AUTH_TOKEN" in os.environ:
+                names["ANTHROPIC_AUTH_TOKEN"] = self.token
         if self.transparent and self.run.source == "replay":
             names["HTTPS_PROXY"] = names["https_proxy"] = root.replace("//", f"//_:{self.token}@")
             names["NODE_USE_ENV_PROXY"] = "1"

@@ -48,7 +48,7 @@ def matches(wanted: Any, got: Any, exact: bool = False) -> bool:
 
 
 def _unsupported(outcome: Outcome, run: Run) -> list[str]:
-    sent = (part for event in run.events for part in event.parts if part.is_message)
-    shown = terms(" ".join(part.text for part in sent))
+    sent = (part for event in run.events if event.kind == "sent" for part in event.parts)
+    shown = terms(" ".join(part.text for part in sent if part.name != "settings"))
     new = sorted(set(terms(as_text(outcome.answer))) - {*shown, *terms("source")})
     return new if len(new) > NEW_WORDS_ALLOWED or any(map(str.isdigit, new)) else []
