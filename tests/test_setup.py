@@ -140,10 +140,10 @@ def test_a_download_that_stays_broken_ends(hub, ollama):
 
 def test_from_a_name_to_a_live_lesson(hub, env):
     need_extra("engine")
-    env.write_text("OPENAI_BASE_URL=http://old.invalid/v1\nOPENAI_API_KEY=kept\n")
+    env.write_text("OPENAI_BASE_URL=http://old.invalid/v1\nOPENAI_API_KEY=its\nOTHER=kept\n")
     done = ladder("setup", "--from", "lab/Tiny", "--yes")
     assert done.returncode == 0 and "converting: 100%" in done.stderr
-    wanted = {"OPENAI_API_KEY": "kept", "LADDER_ENGINE": "builtin", "OPENAI_MODEL": "tiny"}
+    wanted = {"OTHER": "kept", "LADDER_ENGINE": "builtin", "OPENAI_MODEL": "tiny"}
     assert read_env_file(env) == wanted and "# OPENAI_BASE_URL=http://old" in env.read_text()
     assert [path.name for path in store.home().rglob("*.[gs][ga][uf]*")] == ["model.gguf"]
     assert ladder("run", "01b").stdout.startswith("Live: tiny on the built-in engine.")
