@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from pathlib import Path
-from statistics import mean, median
+from statistics import mean
 from typing import Literal
 
 from pydantic import BaseModel
@@ -10,8 +10,6 @@ from pydantic import BaseModel
 from ladder.course.evaluation.results import wilson
 from ladder.course.publishing.quotes import table
 from ladder.text import read_text
-
-READ_A_SECOND, WRITTEN_A_SECOND = 10, 4.5  # Tokens: the built-in engine on two 2 GHz Xeon cores.
 
 
 class Attempt(BaseModel):
@@ -21,11 +19,6 @@ class Attempt(BaseModel):
     tokens: int
     read: int  # Prompt tokens that the engine had not seen before.
     written: int
-
-    @property
-    def seconds(self) -> float:
-        """Worked out, because the clock means nothing while questions share an engine."""
-        return self.read / READ_A_SECOND + self.written / WRITTEN_A_SECOND
 
 
 class Attempts(BaseModel):
@@ -52,10 +45,9 @@ class Attempts(BaseModel):
         rows = []
         for solver, sets in self.solvers.items():
             attempts = [item for name, n in shared.items() for item in sets.get(name, [])[:n]]
-            tokens = (mean(a.tokens for a in attempts), mean(a.written for a in attempts))
-            costs = (*tokens, median(a.seconds for a in attempts))
+            costs = (mean(a.tokens for a in attempts), mean(a.written for a in attempts))
             rows.append([solver, *_scores(attempts), *(f"{cost:,.0f}" for cost in costs)])
-        costs_header = ["Tokens each", "Of which written", "Median seconds"]
+        costs_header = ["Tokens each", "Of which written"]
         return table(["", "Right", "Wrong", "No answer", *costs_header], rows)
 
 
