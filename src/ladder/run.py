@@ -176,7 +176,7 @@ class Run:
 
     def _report_reply(self, exchange: Exchange, text: str, narrate: bool) -> None:
         self.model_calls += 1
-        if self.source == "live" and self._model().recording and redact(text) != text:
+        if self._model().being_recorded and redact(text) != text:
             self.notice(
                 f"The reply holds a configured secret, so a replay has {MARK} in its place."
             )

@@ -53,8 +53,8 @@ def main(argv: list[str]) -> int:
         warn(f"Error: {failure}")
     if not (run.model_calls or gateway.failures or interrupted):
         warn("No request came. Does the program read OPENAI_BASE_URL and OPENAI_API_KEY?")
-    if model.provider and model.recording and model.recording.added:
-        _close(model.recording, is_whole=not (interrupted or status > 128 or gateway.failures))
+    if (recording := model.being_recorded) and recording.added:
+        _close(recording, is_whole=not (interrupted or status > 128 or gateway.failures))
     if flags.trace and not write_trace(flags.trace, Path(program).name, model.banner, run):
         return UsageError.exit_status
     return INTERRUPTED if interrupted else status or int(bool(gateway.failures))
@@ -108,7 +108,7 @@ def _wait(command: list[str], gateway: Gateway) -> tuple[int, bool]:
 
         on_stop(stop)
         status = process.wait()
-    while gateway.unanswered and (gateway.records or gateway.run.source == "replay") and not stops:
+    while gateway.unanswered and gateway.has_recording and not stops:
         time.sleep(0.02)  # The program has stopped reading a stream, and the recording has not.
     return (128 - status if status < 0 else status), bool(stops)
 

@@ -102,8 +102,8 @@ def command_line(
 def _recording_whole(run: Run) -> Iterator[None]:
     """Half of a new conversation would spoil the old one, so it counts only once it has ended."""
     yield
-    if run.access and run.access.provider and run.access.recording:
-        run.access.recording.finish()
+    if run.access and (recording := run.access.being_recorded):
+        recording.finish()
 
 
 def write_trace(path: Path, title: str, banner: str, run: Run) -> bool:

@@ -22,7 +22,7 @@ from ladder.errors import LadderError, Unreachable
 from ladder.model.passing import JSON, Reply, request_of
 from ladder.model.provider import CHAT, Call
 from ladder.model.shapes import unwrap
-from ladder.model.streams import as_chunk
+from ladder.model.streams import DONE, as_chunk
 from ladder.run import Run
 
 KEY_HEADERS = ("authorization", "x-api-key", "api-key")
@@ -77,8 +77,9 @@ class Gateway(ThreadingTCPServer):
         return bool(was_asked or model.anthropic or os.environ.get("ANTHROPIC_API_KEY"))
 
     @property
-    def records(self) -> bool:
-        return bool(self.run.access and self.run.access.provider and self.run.access.recording)
+    def has_recording(self) -> bool:
+        """To replay or to add to. Either way, a reply counts even if the program has left."""
+        return bool(self.run.access and self.run.access.recording)
 
     def handle_error(self, *_: object) -> None:
         """`_Handler` reports its own failures. What is left is a program that has hung up."""
@@ -100,7 +101,7 @@ class _Handler(Connection):
 
     @property
     def reply_is_wanted(self) -> bool:
-        return self.server.records or self.server.run.source == "replay"
+        return self.server.has_recording
 
     def do_POST(self) -> None:
         with self._reporting(), self.signs_of_life():
@@ -172,7 +173,7 @@ class _Handler(Connection):
             if not request.get("stream"):
                 return self.send_json(200, reply)
             self.send_chunk(as_chunk(reply))
-        self.send_piece(b"data: [DONE]\n\n")
+        self.send_piece(DONE)
         self.send_piece(b"")
 
     @contextmanager

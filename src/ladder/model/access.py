@@ -59,6 +59,11 @@ class Model:
     def source(self) -> str:
         return "live" if self.provider else "replay"
 
+    @property
+    def being_recorded(self) -> Recording | None:
+        """The recording that new replies go into, if there is one."""
+        return self.recording if self.provider else None
+
     def start_recording(self, recording: Recording) -> None:
         recording.require_writable()
         self.recording, self.reuse = recording, False

@@ -17,7 +17,7 @@ from ladder.model.failures import is_completion, without_key
 from ladder.model.provider import CHAT, Call, Provider, is_stream
 from ladder.model.recording_file import Exchange
 from ladder.model.shapes import mended
-from ladder.model.streams import as_chunk, as_event
+from ladder.model.streams import DONE, as_chunk, as_event
 
 KEPT_HEADERS = ("content-type", "retry-after", "x-should-retry")  # No other is ever stored.
 JSON, EVENTS = {"content-type": "application/json"}, {"content-type": "text/event-stream"}
@@ -153,4 +153,4 @@ def _replayed(exchange: Exchange, request: dict[str, Any]) -> Reply:
     if "chunks" not in reply:
         return Reply(200, JSON, json.dumps(reply).encode())
     is_done = request.get("endpoint", CHAT).endswith("completions")
-    return Reply(200, EVENTS, [*map(as_event, reply["chunks"]), *[b"data: [DONE]\n\n"] * is_done])
+    return Reply(200, EVENTS, [*map(as_event, reply["chunks"]), *[DONE] * is_done])

@@ -6,6 +6,7 @@ from typing import Any
 from ladder.text import as_text
 
 Json = dict[str, Any]
+DONE = b"data: [DONE]\n\n"  # How a stream of completions ends.
 
 
 def joined(chunks: list[Json]) -> Json:
