@@ -52,7 +52,7 @@ def test_from_hugging_face_to_a_schema_bound_call(env, monkeypatch, tmp_path):
 
     server = control.running(store.find_model(run.model).folder)
     url = f"https://huggingface.co/{ORIGIN}/resolve/main/tokenizer.json"
-    own = Tokenizer.from_str(httpx2.get(url, follow_redirects=True, timeout=120).text)
+    own = Tokenizer.from_str(httpx2.get(url, follow_redirects=True, timeout=120).text).compile()
     with httpx2.Client(headers=server.headers, trust_env=False) as http:
         for text in TEXTS:
             ids = http.post(f"{server.url}/tokenize", json={"content": text, "add_special": True})
