@@ -20,11 +20,11 @@ import peers
 from mcp import Client
 from openai import OpenAI
 
-from ladder.course.command import attempt
-from ladder.course.evaluation.capstone import Attempt, Attempts
-from ladder.course.evaluation.pages import RESULTS
-from ladder.course.evaluation.probes import Probe, read_tasks
+from ladder.authoring.figures.blocks import RESULTS
+from ladder.authoring.figures.capstone import Attempt, Attempts
 from ladder.course.options import positive
+from ladder.course.running import run_lesson
+from ladder.grading.evaluation.probes import Probe, read_tasks
 from ladder.model.access import live_model
 from ladder.model.recordings import Recording
 from ladder.model.settings import load_settings
@@ -54,7 +54,7 @@ def try_one(solver: str, task: Probe) -> Attempt:
     model = live_model(load_settings())
     journal = Recording(Path("ladder_output/capstone", model.name, f"{task.id}.jsonl").resolve())
     run = Run(replace(model, recording=journal, question=task.question))
-    outcome = attempt(SOLVERS[solver], run, task.question)
+    outcome = run_lesson(SOLVERS[solver], run, task.question)
     number = outcome.answer if isinstance(outcome.answer, int | float) else math.inf
     used = [
         item.response["usage"] for key, item in journal.exchanges.items() if key in journal.used

@@ -28,10 +28,10 @@ import psutil
 from openai import OpenAI
 
 from ladder.course.catalog import find_lesson
-from ladder.course.command import attempt
-from ladder.engine import control
-from ladder.engine.store import find_model
+from ladder.course.running import run_lesson
 from ladder.model.access import open_model
+from ladder.model.engine import control
+from ladder.model.engine.store import find_model
 from ladder.model.ollama import Ollama
 from ladder.model.recordings import Recording
 from ladder.model.settings import load_settings
@@ -168,7 +168,7 @@ def lesson() -> None:
     with tempfile.TemporaryDirectory() as folder:  # The bare script sends the lesson's own request.
         model = open_model("06c", "", "live")
         model.recording = Recording(Path(folder) / "request.jsonl")
-        attempt(script["answer"], Run(model), script["QUESTIONS"][0])
+        run_lesson(script["answer"], Run(model), script["QUESTIONS"][0])
     (exchange,) = model.recording.exchanges.values()
     server = str(COURSE / "demos" / "06c_mcp_llm_server.py")
     bare = [sys.executable, "-c", BARE, server, json.dumps(exchange.request)]

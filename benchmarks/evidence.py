@@ -22,7 +22,7 @@ from typing import Any
 from squad import Question, read_squad
 
 from ladder.course.catalog import find_lesson
-from ladder.course.command import attempt
+from ladder.course.running import run_lesson
 from ladder.finished.search.answering import answer_from
 from ladder.finished.search.index import Index
 from ladder.finished.search.terms import terms
@@ -74,7 +74,7 @@ def lesson_solvers(files: dict[str, str], mode: str) -> dict[str, Solver]:
             found = lesson["retrieve"](question, passages, mode)
             return lesson["answer_from"](question, found, mode, check)
 
-        return attempt(answer, run, question)
+        return run_lesson(answer, run, question)
 
     return {"check off": partial(solve, False), "check on": partial(solve, True)}
 

@@ -12,12 +12,12 @@ import json
 from dataclasses import replace
 from pathlib import Path
 
+from ladder.authoring.figures.blocks import RESULTS
 from ladder.course.catalog import find_lesson
-from ladder.course.evaluation.pages import RESULTS
-from ladder.course.evaluation.probes import Probe, read_probes, read_tasks
-from ladder.course.evaluation.results import Tally, Trial
-from ladder.course.evaluation.trials import evaluate
-from ladder.course.recorder import run_quietly
+from ladder.course.running import run_quietly
+from ladder.grading.evaluation.probes import Probe, read_probes, read_tasks
+from ladder.grading.evaluation.results import Tally, Trial
+from ladder.grading.evaluation.trials import evaluate
 from ladder.model.access import Model, live_model, replay_model
 from ladder.model.recordings import REFERENCE_MODEL, Recording
 from ladder.model.settings import load_settings

@@ -30,7 +30,7 @@ def _calculated(steps: str) -> Any:
 def _last_number(text: Any) -> tuple[str, Any]:
     """Generous to a peer: its answer may be a sentence."""
     LESSON.load()
-    from stated import SIGNED, tidied
+    from helpers.stated_numbers import SIGNED, tidied
 
     numbers = SIGNED.findall(tidied(str(text)))
     return ("answered", float(Fraction(numbers[-1]))) if numbers else ("gave_up", text)

@@ -17,7 +17,8 @@ from typing import Any
 
 import jsonschema
 from openai import OpenAI
-from providers import fitted, json_of
+
+from helpers.providers import fitted, json_of
 
 log = logging.getLogger("lesson")
 

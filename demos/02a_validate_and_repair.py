@@ -15,10 +15,11 @@ import os
 from typing import Annotated, Any, Literal
 
 import jsonschema
-from calculator import calculator
 from openai import OpenAI, omit
 from openai.types.shared_params import ResponseFormatJSONSchema
-from providers import fitted, json_of, text_of
+
+from helpers.calculator_from_01a import calculator
+from helpers.providers import fitted, json_of, text_of
 
 log = logging.getLogger("lesson")
 

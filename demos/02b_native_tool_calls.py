@@ -14,10 +14,11 @@ import os
 from typing import Any
 
 import jsonschema
-from calculator import calculator
 from openai import OpenAI
 from openai.types.chat import ChatCompletionFunctionToolParam
-from providers import fitted, message_of
+
+from helpers.calculator_from_01a import calculator
+from helpers.providers import fitted, message_of
 
 log = logging.getLogger("lesson")
 

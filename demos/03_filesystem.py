@@ -16,8 +16,9 @@ from pathlib import Path, PureWindowsPath
 from typing import Annotated, Any
 
 from openai import OpenAI
-from providers import fitted, json_of
-from text_files import list_files, read_text
+
+from helpers.providers import fitted, json_of
+from helpers.text_files import list_files, read_text
 
 log = logging.getLogger("lesson")
 HERE = Path(__file__).resolve().parent

@@ -17,7 +17,8 @@ from typing import Any
 
 from openai import OpenAI, omit
 from openai.types.shared_params import ResponseFormatJSONSchema
-from providers import fitted, text_of
+
+from helpers.providers import fitted, text_of
 
 log = logging.getLogger("lesson")
 

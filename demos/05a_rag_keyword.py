@@ -17,8 +17,9 @@ from pathlib import Path
 from typing import Annotated, Any
 
 from openai import OpenAI
-from passages import Passage, load_passages
-from providers import fitted, text_of
+
+from helpers.passages import Passage, load_passages
+from helpers.providers import fitted, text_of
 
 log = logging.getLogger("lesson")
 HERE = Path(__file__).resolve().parent

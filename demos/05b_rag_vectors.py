@@ -19,11 +19,12 @@ from pathlib import Path
 from statistics import pstdev
 from typing import Annotated, Any, Literal
 
-from embeddings import embed
 from openai import OpenAI
-from passages import Passage, load_passages
-from providers import fitted, text_of
-from terms import terms
+
+from helpers.embeddings import embed
+from helpers.passages import Passage, load_passages
+from helpers.providers import fitted, text_of
+from helpers.word_stems import terms
 
 log = logging.getLogger("lesson")
 HERE = Path(__file__).resolve().parent

@@ -18,8 +18,9 @@ from typing import Annotated, Any, Literal
 
 import jsonschema
 from openai import OpenAI
-from providers import fitted, json_of
-from text_files import read_text
+
+from helpers.providers import fitted, json_of
+from helpers.text_files import read_text
 
 log = logging.getLogger("lesson")
 HERE = Path(__file__).resolve().parent

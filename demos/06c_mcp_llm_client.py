@@ -20,7 +20,8 @@ import jsonschema
 from mcp import Client, StdioServerParameters
 from mcp.types import Tool
 from openai import OpenAI
-from providers import fitted, json_of
+
+from helpers.providers import fitted, json_of
 
 log = logging.getLogger("lesson")
 HERE = Path(__file__).resolve().parent

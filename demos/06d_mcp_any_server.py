@@ -24,10 +24,11 @@ import jsonschema
 from mcp import Client, ConnectionClosedError, MCPError, RequestTimeoutError
 from mcp.types import Tool
 from openai import OpenAI
-from providers import fitted, json_of
 from referencing import Registry
 from referencing.exceptions import Unresolvable
-from server_address import server_address
+
+from helpers.providers import fitted, json_of
+from helpers.server_address import server_address
 
 log = logging.getLogger("lesson")
 HERE = Path(__file__).resolve().parent

@@ -31,7 +31,7 @@ async def scratch_database(server: MCPServer[Path]) -> AsyncIterator[Path]:
     with tempfile.TemporaryDirectory() as folder:
         path = Path(folder, "orders.db")
         with closing(sqlite3.connect(path)) as database:
-            database.executescript((HERE / "orders.sql").read_text("utf-8-sig"))
+            database.executescript((HERE / "helpers/orders.sql").read_text("utf-8-sig"))
         yield path
 
 

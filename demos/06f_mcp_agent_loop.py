@@ -22,8 +22,9 @@ from typing import Annotated, Any
 from mcp import Client, ConnectionClosedError, MCPError, StdioServerParameters
 from mcp.types import Tool
 from openai import OpenAI, OpenAIError
-from providers import cause_of, fitted, message_of
-from server_address import server_address
+
+from helpers.providers import cause_of, fitted, message_of
+from helpers.server_address import server_address
 
 log = logging.getLogger("lesson")
 HERE = Path(__file__).resolve().parent

@@ -23,13 +23,14 @@ from pathlib import Path
 from typing import Annotated, Any
 
 import jsonschema
-from loop_parts import approved
 from mcp import Client, ConnectionClosedError, MCPError, RequestTimeoutError
 from mcp.types import CallToolResult, TextContent, Tool
 from openai import OpenAI, OpenAIError
-from providers import cause_of, fitted, text_of
 from referencing import Registry
-from server_address import server_address
+
+from helpers.loop_from_06f import approved
+from helpers.providers import cause_of, fitted, text_of
+from helpers.server_address import server_address
 
 log = logging.getLogger("lesson")
 HERE = Path(__file__).resolve().parent

@@ -15,12 +15,13 @@ from collections.abc import Callable
 from contextlib import suppress
 from typing import Annotated
 
-import exact
 import uvicorn
 from mcp.server import MCPServer
 from mcp.server.mcpserver.exceptions import ToolError
 from mcp.types import ToolAnnotations
 from pydantic import WithJsonSchema
+
+from helpers import exact_numbers as exact
 
 mcp = MCPServer("math", log_level="WARNING")
 READS = ToolAnnotations(read_only_hint=True)

@@ -16,9 +16,10 @@ import os
 from typing import Any
 
 from openai import OpenAI
-from providers import fitted, json_of
 from pydantic import ValidationError
-from thoughts import Thought, draw
+
+from helpers.providers import fitted, json_of
+from helpers.thought_tree import Thought, draw
 
 log = logging.getLogger("lesson")
 

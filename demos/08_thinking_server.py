@@ -11,7 +11,8 @@ from mcp.server.mcpserver.exceptions import ToolError
 from mcp.types import ToolAnnotations
 from pydantic import ValidationError
 from pydantic.alias_generators import to_camel, to_snake
-from thoughts import Step, Thought, draw
+
+from helpers.thought_tree import Step, Thought, draw
 
 mcp = MCPServer("thinking", log_level="WARNING")
 histories: dict[str, list[Thought]] = {}

@@ -19,7 +19,8 @@ from typing import Annotated, Any
 
 import jsonschema
 from openai import OpenAI
-from providers import fitted, json_of
+
+from helpers.providers import fitted, json_of
 
 log = logging.getLogger("lesson")
 

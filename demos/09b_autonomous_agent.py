@@ -23,11 +23,12 @@ from tempfile import TemporaryDirectory
 from typing import Annotated, Any
 
 import jsonschema
-from agent_memory import Memory
-from agent_rules import plan_by_rules
-from agent_tools import MENU, Tools, check_targets
 from openai import OpenAI
-from providers import fitted, json_of
+
+from helpers.agent_memory import Memory
+from helpers.agent_rules import plan_by_rules
+from helpers.agent_tools import MENU, Tools, check_targets
+from helpers.providers import fitted, json_of
 
 log = logging.getLogger("lesson")
 

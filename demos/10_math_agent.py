@@ -25,8 +25,9 @@ import jsonschema
 from mcp import Client, StdioServerParameters
 from mcp.types import Tool
 from openai import OpenAI
-from providers import fitted, has_thought, text_of
-from stated import states, without_results
+
+from helpers.providers import fitted, has_thought, text_of
+from helpers.stated_numbers import states, without_results
 
 log = logging.getLogger("lesson")
 HERE = Path(__file__).resolve().parent

@@ -14,13 +14,13 @@ from fractions import Fraction
 from pathlib import Path
 from typing import Annotated, Any
 
-import exact
-import expressions
-import slides
 from mcp.server import MCPServer
 from mcp.server.mcpserver.exceptions import ToolError
 from mcp.types import CallToolResult, TextContent, ToolAnnotations
 from pydantic import PlainValidator, WithJsonSchema
+
+from helpers import exact_numbers as exact
+from helpers import expressions, slides
 
 HERE = Path(__file__).resolve().parent
 mcp = MCPServer("math", log_level="WARNING")

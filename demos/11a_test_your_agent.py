@@ -19,10 +19,11 @@ from importlib import import_module
 from pathlib import Path
 from typing import Annotated, Any, Literal
 
-from loop_parts import FAILED, PROMPT, as_function, conclude, execute, list_tools
 from mcp import Client
 from openai import OpenAI
-from providers import fitted, message_of
+
+from helpers.loop_from_06f import FAILED, PROMPT, as_function, conclude, execute, list_tools
+from helpers.providers import fitted, message_of
 
 log = logging.getLogger("lesson")
 HERE = Path(__file__).resolve().parent

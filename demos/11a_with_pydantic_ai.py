@@ -7,11 +7,12 @@ from importlib import import_module
 from pathlib import Path
 
 from fastmcp.client.transports import StdioTransport
-from loop_parts import PROMPT
-from providers import fitted
 from pydantic_ai import Agent
 from pydantic_ai.mcp import MCPToolset
 from pydantic_ai.usage import UsageLimits
+
+from helpers.loop_from_06f import PROMPT
+from helpers.providers import fitted
 
 HERE = Path(__file__).resolve().parent
 DESK = import_module("06e_orders_server").mcp

@@ -20,11 +20,12 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Annotated, Any, Literal, get_args
 
-from loop_parts import FAILED, PROMPT, as_function, conclude, execute, list_tools
 from mcp import Client, StdioServerParameters
 from mcp.types import Tool
 from openai import OpenAI, omit
-from providers import fitted, message_of
+
+from helpers.loop_from_06f import FAILED, PROMPT, as_function, conclude, execute, list_tools
+from helpers.providers import fitted, message_of
 
 log = logging.getLogger("lesson")
 HERE = Path(__file__).resolve().parent

@@ -17,11 +17,20 @@ from functools import partial
 from pathlib import Path
 from typing import Annotated, Any
 
-from loop_parts import FAILED, PROMPT, as_function, conclude, execute, list_tools, validate
 from mcp import Client, StdioServerParameters
 from mcp.types import Tool
 from openai import OpenAI
-from providers import fitted, message_of
+
+from helpers.loop_from_06f import (
+    FAILED,
+    PROMPT,
+    as_function,
+    conclude,
+    execute,
+    list_tools,
+    validate,
+)
+from helpers.providers import fitted, message_of
 
 log = logging.getLogger("lesson")
 HERE = Path(__file__).resolve().parent

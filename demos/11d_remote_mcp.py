@@ -23,13 +23,14 @@ from pathlib import Path
 from typing import Annotated, Any
 
 import httpx2
-from loop_parts import NOT_APPROVED, PROMPT, as_function, conclude, execute, list_tools
 from mcp import Client
 from mcp.client import oauth
 from mcp.client.streamable_http import streamable_http_client
-from oauth_stages import show_stage
 from openai import OpenAI
-from providers import fitted, message_of
+
+from helpers.loop_from_06f import NOT_APPROVED, PROMPT, as_function, conclude, execute, list_tools
+from helpers.oauth_stages import show_stage
+from helpers.providers import fitted, message_of
 
 log = logging.getLogger("lesson")
 HERE = Path(__file__).resolve().parent

@@ -12,8 +12,8 @@ import warm
 from hypothesis import settings
 from support import KEY, ROOT, ScriptedModel, need
 
-from ladder.engine import control
-from ladder.engine.convert import convert
+from ladder.model.engine import control
+from ladder.model.engine.convert import convert
 from ladder.model.recordings import LESSON_MODEL
 
 settings.register_profile("quick", derandomize=True, deadline=None, database=None, max_examples=200)

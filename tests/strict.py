@@ -1,4 +1,4 @@
-"""Scripted servers that refuse what the table in `demos/providers.py` says that a provider does."""
+"""Scripted servers that refuse what the table in `providers.py` says that a provider does."""
 
 import json
 import runpy
@@ -9,7 +9,7 @@ from support import ROOT, ScriptedModel, error
 
 from ladder.model.settings import DEFAULT_MODEL
 
-PROVIDERS = runpy.run_path(str(ROOT / "demos/providers.py"))
+PROVIDERS = runpy.run_path(str(ROOT / "demos/helpers/providers.py"))
 DEFAULT_MODELS = [DEFAULT_MODEL, "claude-haiku-5-5", "gemini-3.8-flash"]
 
 

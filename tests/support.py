@@ -16,7 +16,7 @@ from pathlib import Path
 import pytest
 
 from ladder.course.catalog import find_lesson
-from ladder.course.command import attempt
+from ladder.course.running import run_lesson
 from ladder.extras import install_command, installed
 from ladder.model.access import open_model
 from ladder.run import Run
@@ -159,7 +159,7 @@ def ask(number, question=None, **options):
     names = lesson.load()
     question = question or names["QUESTIONS"][0]
     run = Run(open_model(lesson.stem, question) if lesson.uses_model else None)
-    return run.report(attempt(names["answer"], run, question, **options)) | {"run": run}
+    return run.report(run_lesson(names["answer"], run, question, **options)) | {"run": run}
 
 
 def refusals(report):

@@ -78,7 +78,7 @@ def test_an_installed_copy(route, version, tmp_path):
     assert "420" in ladder("run", "10")[1] and (empty / "ladder_output/slide.pptx").exists()
     assert ladder("run", "06c", "--trace", "run.html")[0] == 0
     assert "customElements" in (empty / "run.html").read_text("utf-8")
-    assert (package / "course/publishing/site/theme/static/search.js").exists()
+    assert (package / "authoring/site/theme/static/search.js").exists()
     assert "By vector     [taipei" in ladder("run", "05b")[1]
     assert ladder("export", "06c", "out")[0] == 0
     assert ladder("doctor")[0] == 0

@@ -16,7 +16,7 @@ from pathlib import Path
 from typing import Any
 
 from ladder.cli import agent
-from ladder.course.command import attempt as run_answer
+from ladder.course.running import run_lesson as run_answer
 from ladder.finished.agent.loop import Limits
 from ladder.run import Outcome, Run
 from ladder.text import as_text

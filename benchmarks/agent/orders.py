@@ -15,8 +15,8 @@ from mcp import Client
 
 from ladder.cli import agent
 from ladder.course.catalog import find_lesson
-from ladder.course.command import attempt as run_answer
-from ladder.course.recorder import run_quietly
+from ladder.course.running import run_lesson as run_answer
+from ladder.course.running import run_quietly
 from ladder.finished.servers.connection import python_server
 from ladder.paths import COURSE
 from ladder.run import Outcome, Run

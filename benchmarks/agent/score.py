@@ -23,8 +23,8 @@ import first_call
 import lookups
 import orders
 
-from ladder.course.evaluation.agent import Attempt, Attempts
-from ladder.course.evaluation.pages import RESULTS
+from ladder.authoring.figures.agent import Attempt, Attempts
+from ladder.authoring.figures.blocks import RESULTS
 from ladder.course.options import positive
 from ladder.display.terminal import print_event, say
 from ladder.errors import LadderError

@@ -315,7 +315,7 @@ def check_a_recorded_model_makes_two_calls_at_once(answer: Any) -> None:
 
 
 def check_a_recorded_model_chains_lookups(answer: Any) -> None:
-    script, data = "demos/06e_orders_server.py", "demos/orders.sql"
+    script, data = "demos/06e_orders_server.py", "demos/helpers/orders.sql"
     try:
         server = runpy.run_path(str(COURSE / script))["mcp"]
     except Exception as error:

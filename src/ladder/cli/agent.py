@@ -127,4 +127,5 @@ def limits_for(run: Run, steps: int, seconds: int, tokens: int, characters: int)
 
 
 def main(argv: list[str]) -> int:
-    return command_line(Lesson(Path("agent"), __doc__), answer, [], "ladder agent", argv)
+    lesson = Lesson(Path("agent"), __doc__)
+    return command_line(lesson, answer, [], "ladder agent", argv, perform=answer)

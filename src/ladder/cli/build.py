@@ -5,13 +5,13 @@ from concurrent.futures import ThreadPoolExecutor
 from functools import partial
 from pathlib import Path
 
+from ladder.authoring import jupyter, quotes
+from ladder.authoring.figures import blocks
 from ladder.course.catalog import Lesson, lessons, matching
-from ladder.course.evaluation import pages
-from ladder.course.evaluation.heatmap import heatmap
 from ladder.course.options import Parser
-from ladder.course.publishing import jupyter, quotes
 from ladder.display.terminal import say
 from ladder.errors import LadderError, UsageError
+from ladder.grading.evaluation.heatmap import heatmap
 from ladder.paths import COURSE, PACKAGED_COURSE
 from ladder.text import read_text, write_text
 
@@ -19,7 +19,7 @@ Target = tuple[Path, Callable[[], str]]  # A file, and what makes its text.
 
 
 def page(path: Path) -> Target:
-    return path, lambda: quotes.regenerate(read_text(path), quotes.GENERATORS | pages.GENERATORS)
+    return path, lambda: quotes.regenerate(read_text(path), quotes.GENERATORS | blocks.GENERATORS)
 
 
 def lesson_targets(lesson: Lesson) -> Iterator[Target]:
@@ -30,7 +30,7 @@ def lesson_targets(lesson: Lesson) -> Iterator[Target]:
 def shared_targets() -> Iterator[Target]:
     guides = set((COURSE / "lab_notes").glob("*.md")) - {lesson.note for lesson in lessons()}
     yield from map(page, [COURSE / "README.md", *sorted(guides), *sorted(COURSE.glob("docs/*.md"))])
-    yield COURSE / "docs" / "heatmap.svg", lambda: heatmap(pages.saved())
+    yield COURSE / "docs" / "heatmap.svg", lambda: heatmap(blocks.saved())
 
 
 def is_current(path: Path, text: str) -> bool:

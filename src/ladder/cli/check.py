@@ -10,11 +10,11 @@ from dataclasses import asdict
 from pathlib import Path
 
 from ladder.course.command import explain
-from ladder.course.exercises import exercises, find_exercise
 from ladder.course.interrupts import listen
 from ladder.course.options import Parser, positive
 from ladder.display.terminal import at_a_terminal, confirm, print_json, say, warn
 from ladder.errors import UsageError
+from ladder.grading.exercises import exercises, find_exercise
 from ladder.paths import COURSE, PACKAGED_COURSE
 
 EXERCISE_SECONDS, PROJECT_SECONDS = 15, 120
@@ -50,9 +50,9 @@ def main(argv: list[str]) -> int:
 
 
 def _class(flags: argparse.Namespace) -> int:
-    from ladder.course.classroom.report import report  # A learner's check need not wait for these.
-    from ladder.course.classroom.spreadsheet import write_sheets
-    from ladder.course.classroom.standing import Standing
+    from ladder.grading.classroom.report import report  # A learner's check need not wait for these.
+    from ladder.grading.classroom.spreadsheet import write_sheets
+    from ladder.grading.classroom.standing import Standing
 
     standing = Standing.of(flags.records)
     sheets = write_sheets(standing, flags.csv) if flags.csv else []
@@ -66,8 +66,8 @@ def _class(flags: argparse.Namespace) -> int:
 
 
 def _project(flags: argparse.Namespace) -> int:
-    from ladder.course.project.checking import check_project  # `import mcp` is slow.
-    from ladder.course.project.report import lines_of, tally
+    from ladder.grading.project.checking import check_project  # `import mcp` is slow.
+    from ladder.grading.project.report import lines_of, tally
 
     def ask(question: str) -> bool:
         return flags.yes or (at_a_terminal() and confirm(question))

@@ -6,16 +6,16 @@ import shlex
 from pathlib import Path
 
 from ladder.course.catalog import find_lesson, matching
-from ladder.course.evaluation import report
-from ladder.course.evaluation.heatmap import heatmap
-from ladder.course.evaluation.probes import Probe, read_probes, read_tasks
-from ladder.course.evaluation.results import Results
-from ladder.course.evaluation.trials import evaluate
 from ladder.course.options import Parser, add_model_flags
 from ladder.course.outputs import require_replaceable, write_output
 from ladder.display.progress import progress_bar
 from ladder.display.terminal import print_json, say, warn
 from ladder.errors import LadderError, UsageError
+from ladder.grading.evaluation import report
+from ladder.grading.evaluation.heatmap import heatmap
+from ladder.grading.evaluation.probes import Probe, read_probes, read_tasks
+from ladder.grading.evaluation.results import Results
+from ladder.grading.evaluation.trials import evaluate
 from ladder.model.access import GO_LIVE, open_model
 from ladder.model.recordings import LESSON_MODEL, Recording, folder_name
 

@@ -2,9 +2,9 @@
 
 import sys
 
-from ladder.course.exercises import find_exercise
 from ladder.course.options import Parser, positive
 from ladder.display.terminal import at_a_terminal, read_line, say
+from ladder.grading.exercises import find_exercise
 
 
 def main(argv: list[str]) -> int:

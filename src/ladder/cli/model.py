@@ -10,12 +10,12 @@ import psutil
 
 from ladder.course.options import Parser, positive
 from ladder.display.terminal import say
-from ladder.engine import control
-from ladder.engine.server import Options, serve
-from ladder.engine.store import find_model, home, installed_names, unfinished
 from ladder.errors import LadderError
 from ladder.extras import require
 from ladder.finished.servers.serving import listen
+from ladder.model.engine import control
+from ladder.model.engine.server import Options, serve
+from ladder.model.engine.store import find_model, home, installed_names, unfinished
 from ladder.model.provider import LOCAL_TIMEOUT
 from ladder.model.settings import DEFAULT_LOCAL_MODEL, load_settings
 from ladder.text import read_text, size_text, write_text

@@ -5,13 +5,13 @@ With --lesson, add a lesson to the course instead: its script, note, notebook an
 
 from pathlib import Path
 
+from ladder.authoring.scaffold.naming import free_name
 from ladder.course.interrupts import listen
 from ladder.course.options import Parser
-from ladder.course.project.starter import lay_out
-from ladder.course.scaffold.naming import free_name
 from ladder.display.terminal import say
 from ladder.errors import UsageError
 from ladder.extras import install_command, installed
+from ladder.grading.project.starter import lay_out
 from ladder.paths import COURSE, ORIGINAL_COURSE, PACKAGED_COURSE
 
 
@@ -42,7 +42,7 @@ def _lesson(stem: str) -> int:
     if COURSE == PACKAGED_COURSE:
         raise UsageError("A lesson needs a copy to edit. Run `ladder init DIR`, then work in DIR.")
     name = free_name(COURSE, stem)
-    from ladder.course.scaffold.writing import add_lesson  # A refusal need not wait for this.
+    from ladder.authoring.scaffold.writing import add_lesson  # A refusal need not wait for this.
 
     listen()
     say(f"Building lesson {name.number} in {COURSE}")
@@ -53,7 +53,7 @@ def _lesson(stem: str) -> int:
             say(f"  {verb:<10}{file.as_posix()}")
     say("It runs now, on a real model's recorded replies:")
     say(f"  ladder run {name.number} --replay")
-    say(f"  pytest tests/test_{name.stem}.py")
+    say(f"  pytest tests/lessons/test_{name.stem}.py")
     say('Then work through each TODO, with "Adding a lesson" in docs/contributing.md.')
     if not with_notebook:
         say("The notebook is not built yet, as that needs the `notebooks` extra. To finish:")

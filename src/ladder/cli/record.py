@@ -1,8 +1,8 @@
 """Remake the recordings with the model that is set up, and list stale and unused ones."""
 
+from ladder.authoring.recorder import audit, record
 from ladder.course.catalog import Lesson, lessons, matching
 from ladder.course.options import Parser
-from ladder.course.recorder import audit, record
 from ladder.display.terminal import say
 from ladder.model.access import live_model
 from ladder.model.recordings import RECORDINGS, recordings_of

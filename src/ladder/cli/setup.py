@@ -13,13 +13,19 @@ from ladder.course.options import Parser
 from ladder.display.progress import progress_bar
 from ladder.display.terminal import confirm, say
 from ladder.display.waiting import waiting
-from ladder.engine import control, store
-from ladder.engine.convert import Unconvertible
-from ladder.engine.install import Draft, Needs, adopt, drafting
-from ladder.engine.sources import DEFAULT_ORIGIN, Source, choose_template, find_source, make_gguf
 from ladder.errors import UsageError
 from ladder.extras import install, installed
 from ladder.model.builtin import BuiltinProvider
+from ladder.model.engine import control, store
+from ladder.model.engine.convert import Unconvertible
+from ladder.model.engine.install import Draft, Needs, adopt, drafting
+from ladder.model.engine.sources import (
+    DEFAULT_ORIGIN,
+    Source,
+    choose_template,
+    find_source,
+    make_gguf,
+)
 from ladder.model.ollama import RECOMMENDED, Ollama, default_host, find_weights
 from ladder.model.provider import Provider
 from ladder.model.settings import Settings, env_file, read_env_file, update_env_file

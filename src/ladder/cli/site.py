@@ -12,7 +12,7 @@ def main(argv: list[str]) -> int:
     parser.add_argument("--out", type=Path, default=Path("site"), metavar="DIR")
     out = parser.parse_args(argv).out
     require("site")
-    from ladder.course.publishing.site.building import build_site
+    from ladder.authoring.site.building import build_site
 
     if warnings := build_site(out):
         warn(warnings)

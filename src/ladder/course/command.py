@@ -8,27 +8,24 @@ from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager, nullcontext, redirect_stdout
 from functools import partial
 from pathlib import Path
-from typing import Any, NoReturn, TextIO
+from typing import NoReturn, TextIO
 
-from ladder.compat.recordings import recordings_for
 from ladder.course.catalog import Lesson
-from ladder.course.interrupts import listen, run_async
-from ladder.course.options import given_options, lesson_parser, own_options, stand_in
+from ladder.course.interrupts import listen
+from ladder.course.options import given_options, lesson_parser
 from ladder.course.outputs import require_replaceable, write_output
-from ladder.course.plain import is_plain, run_plain
+from ladder.course.running import Answerer, run_lesson
 from ladder.course.server_log import quiet_servers
 from ladder.course.tracing import tracing
 from ladder.display import player, terminal
 from ladder.display.waiting import waiting
-from ladder.errors import BadReply, GaveUp, LadderError, ToolFailure, UsageError
+from ladder.errors import LadderError, UsageError
 from ladder.model.access import open_model
-from ladder.run import Event, Outcome, Run, gave_up
+from ladder.run import Event, Outcome, Run
 from ladder.text import well_formed
 
-Answerer = Callable[..., Any]  # A lesson's `answer`, of either kind (see `is_plain`).
 NO_MODEL = "No model: this lesson is plain code."
 INTERRUPTED = 130
-CANNOT_STEER = "smollm2"  # These models fail lesson 10's default question in its own loop.
 
 
 def main(answer: Answerer, questions: Sequence[str]) -> NoReturn:
@@ -38,29 +35,15 @@ def main(answer: Answerer, questions: Sequence[str]) -> NoReturn:
     sys.exit(command_line(lesson, answer, questions, prog, sys.argv[1:]))
 
 
-def attempt(answer: Answerer, run: Run, question: str, **options: Any) -> Outcome:
-    """Call `answer`, async or not. A reached limit or an unusable reply is an outcome."""
-    if other := stand_in(answer):
-        if options.keys() & own_options(other):
-            answer = other
-        elif run.access and CANNOT_STEER in run.access.name.lower():
-            run.notice(f"{run.access.name} is too small for this loop, so --protocol plan is used.")
-            answer = other
-    if is_plain(answer):
-        return run_plain(answer, run, question, **options)
-    try:
-        outcome = answer(run, question, **options)
-        result: Outcome = run_async(outcome) if inspect.iscoroutine(outcome) else outcome
-    except (GaveUp, BadReply) as limit:
-        return gave_up(str(limit))
-    except ToolFailure as failure:
-        return Outcome("error", str(failure))
-    return result
-
-
 def command_line(
-    lesson: Lesson, answer: Answerer, questions: Sequence[str], prog: str, argv: Sequence[str]
+    lesson: Lesson,
+    answer: Answerer,
+    questions: Sequence[str],
+    prog: str,
+    argv: Sequence[str],
+    perform: Callable[..., Outcome] | None = None,
 ) -> int:
+    """`answer` gives the flags. It runs as a lesson, unless there is a `perform(run, question)`."""
     terminal.set_up_streams()
     listen()
     as_json, trace, banner = "--json" in argv, None, NO_MODEL
@@ -73,8 +56,7 @@ def command_line(
         trace = check_trace_name(flags.trace)
         run.forgetful, run.watched = not trace, not as_json
         if lesson.uses_model:
-            find = recordings_for(is_plain(answer))
-            run.access = open_model(lesson.stem, question, flags.access, flags.model, find=find)
+            run.access = open_model(lesson.stem, question, flags.access, flags.model)
             banner = run.access.banner
         (terminal.warn if as_json else terminal.say)(banner)
         if question:
@@ -83,10 +65,10 @@ def command_line(
         with (
             _recording_whole(run),
             tracing(run, answer) if trace else nullcontext(),
-            quiet_servers() if is_plain(answer) else nullcontext(),
+            nullcontext() if perform else quiet_servers(),
             redirect_stdout(sys.stderr if as_json else sys.stdout),
         ):
-            outcome = attempt(answer, run, question, **options)
+            outcome = (perform or partial(run_lesson, answer))(run, question, **options)
         status = outcome.exit_status
     except (Exception, KeyboardInterrupt) as error:
         message, status = explain(error)

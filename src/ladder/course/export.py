@@ -2,6 +2,7 @@
 
 import ast
 import inspect
+import os
 import sys
 from collections.abc import Callable
 from importlib.metadata import PackageNotFoundError, version
@@ -10,8 +11,6 @@ from typing import Any
 
 from ladder.course.catalog import Lesson
 from ladder.course.options import own_flags, positive
-from ladder.course.plain import is_plain
-from ladder.errors import UsageError
 from ladder.paths import COURSE, ORIGINAL_COURSE
 from ladder.text import read_text
 
@@ -51,7 +50,7 @@ NEEDS_MODEL = """\
 
     from pathlib import Path
 
-    from providers import load_env
+    from helpers.providers import load_env
 
     load_env(Path(__file__).resolve().with_name(".env"))
     if not (os.environ.get("OPENAI_API_KEY") and os.environ.get("OPENAI_MODEL")):
@@ -70,8 +69,6 @@ FAILURE = """\
 def project(lesson: Lesson) -> dict[Path, bytes]:
     """Each file of the project, by its path inside it."""
     answer = lesson.load()["answer"]
-    if not is_plain(answer):
-        raise UsageError(f"Lesson {lesson.number} is built on this package, so it cannot leave it.")
     files: dict[Path, bytes] = {}
     modules: set[str] = set()
     script = read_text(lesson.path).partition(ENDING)[0] + _ending(answer, lesson.uses_model)
@@ -118,20 +115,32 @@ def _gather(name: Path, source: str, files: dict[Path, bytes], modules: set[str]
         source = _with_import(source, tree, "asyncio")
     files[name] = source.encode()
     for node in ast.walk(tree):
+        for module in _imported(node, name.parent):
+            if not [file for file in _files_of(module) if _add_neighbour(file, files, modules)]:
+                modules.add(module.parts[0])
         match node:
-            case (
-                ast.Import(names=[ast.alias(name=module), *_]) | ast.ImportFrom(module=str(module))
-            ):
-                package = module.partition(".")[0]
-                if not _add_neighbour(f"{package}.py", files, modules):
-                    modules.add(package)
-            case ast.Call(
-                func=ast.Name(id="import_module"), args=[ast.Constant(value=str(module))]
-            ):
-                _add_neighbour(f"{module}.py", files, modules)
             case ast.Constant(value=str(text)) if text.isprintable() and 0 < len(text) < 100:
-                _add_neighbour(text, files, modules)
+                _add_neighbour(name.parent / text, files, modules)
                 _add_data(Path(text), files)
+
+
+def _imported(node: ast.AST, folder: Path) -> list[Path]:
+    """The modules that a statement may import, as paths: `helpers.slides` is `helpers/slides`."""
+    match node:
+        case ast.Import(names=names):
+            return [Path(*alias.name.split(".")) for alias in names]
+        case ast.ImportFrom(module=module, names=names, level=level):
+            base = (folder if level else Path()).joinpath(*(module or "").split("."))
+            return [base / alias.name for alias in names]
+        case ast.Call(func=ast.Name(id="import_module"), args=[ast.Constant(value=str(module))]):
+            return [Path(module)]
+    return []
+
+
+def _files_of(module: Path) -> list[Path]:
+    """Every file that importing it could run."""
+    steps = [module, *module.parents[:-1]]
+    return [file for step in steps for file in (step / "__init__.py", step.with_suffix(".py"))]
 
 
 def _with_import(source: str, tree: ast.Module, module: str) -> str:
@@ -140,15 +149,15 @@ def _with_import(source: str, tree: ast.Module, module: str) -> str:
     return "\n".join([*lines[: first.lineno - 1], f"import {module}", *lines[first.lineno - 1 :]])
 
 
-def _add_neighbour(name: str, files: dict[Path, bytes], modules: set[str]) -> bool:
+def _add_neighbour(name: Path, files: dict[Path, bytes], modules: set[str]) -> bool:
     """Add the file of that name in `demos/`, if there is one."""
-    if name not in {path.name for path in (COURSE / "demos").iterdir() if path.is_file()}:
-        return False
     path = COURSE / "demos" / name
+    if name.is_absolute() or ".." in name.parts or not os.path.isfile(path):
+        return False
     if path.suffix != ".py":
-        files[Path(name)] = path.read_bytes()
-    elif Path(name) not in files:
-        _gather(Path(name), read_text(path), files, modules)
+        files[name] = path.read_bytes()
+    elif name not in files:
+        _gather(name, read_text(path), files, modules)
     return True
 
 

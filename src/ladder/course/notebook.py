@@ -9,11 +9,10 @@ from contextlib import ExitStack, redirect_stderr
 from dataclasses import dataclass
 from typing import Any
 
-from ladder.compat.recordings import recordings_for
 from ladder.course.catalog import find_lesson, make_helpers_importable
-from ladder.course.command import NO_MODEL, Answerer, attempt
-from ladder.course.options import all_flags
-from ladder.course.plain import beneath, environment, explained, is_plain
+from ladder.course.command import NO_MODEL
+from ladder.course.options import own_flags
+from ladder.course.running import Answerer, beneath, environment, explained, run_lesson
 from ladder.course.tracing import tracing
 from ladder.display import player
 from ladder.display.terminal import format_event, print_event
@@ -53,7 +52,7 @@ class Notebook:
     def connect(self) -> None:
         """Let cells run as the script's lines do: `OpenAI()`, its log, its helpers, `__file__`."""
         disconnect()
-        run = self._open("", None, plain=True)
+        run = self._open("", None)
         print(Timeline(run).banner)
         run.listener = print_event
         before = dict(os.environ)
@@ -67,14 +66,6 @@ class Notebook:
             shell.user_ns["__file__"] = str(self.lesson.path)
             _shorten_errors(shell, failures)
 
-    def start(self, question: str, model: str | None = None) -> Run:
-        """A `Run` for trying one stage at a time. Its events are printed as they happen."""
-        run = self._open(question, model, plain=False)
-        print(Timeline(run).banner)
-        run.listener = print_event
-        run.begin(question)
-        return run
-
     def ask(
         self, answer: Answerer, question: str, model: str | None = None, **options: Any
     ) -> Timeline:
@@ -82,7 +73,7 @@ class Notebook:
         run = Run()
         try:
             _check_choices(answer, options)
-            run = self._open(question, model, is_plain(answer))
+            run = self._open(question, model)
             run.begin(question)
             with ThreadPoolExecutor(1) as thread:  # The kernel's thread has an event loop already.
                 run.end(thread.submit(_traced, answer, run, question, options).result())
@@ -98,13 +89,13 @@ class Notebook:
             print(f"This cell needs a model. {GO_LIVE} Then run it again.")
         return self.ask(answer, question, **options) if live else None
 
-    def _open(self, question: str, model: str | None, plain: bool) -> Run:
+    def _open(self, question: str, model: str | None) -> Run:
         if not self.lesson.uses_model:
             return Run()
         # A named model is one whose recorded behaviour the text discusses.
         with environment(_hidden):
             mode: Mode = "replay" if model else "auto"
-            access = open_model(self.lesson.stem, question, mode, model, find=recordings_for(plain))
+            access = open_model(self.lesson.stem, question, mode, model)
         return Run(access, waiting=waiting)
 
 
@@ -116,11 +107,11 @@ def disconnect() -> None:
 
 def _traced(answer: Answerer, run: Run, question: str, options: dict[str, Any]) -> Outcome:
     with tracing(run, answer):
-        return attempt(answer, run, question, **options)
+        return run_lesson(answer, run, question, **options)
 
 
 def _check_choices(answer: Answerer, options: dict[str, Any]) -> None:
-    flags = all_flags(answer)
+    flags = own_flags(answer)
     for name, given in options.items():
         choices = flags.get("--" + name.replace("_", "-"), {}).get("choices")
         for value in given if isinstance(given, list | tuple) else [given]:

@@ -45,7 +45,7 @@ def lesson_parser(answer: Callable[..., Any], prog: str, doc: str) -> Parser:
         allow_abbrev=False,
     )
     parser.add_argument("question", nargs="*", metavar="QUESTION", help="what to ask")
-    for flag, settings in all_flags(answer).items():
+    for flag, settings in own_flags(answer).items():
         parser.add_argument(flag, default=argparse.SUPPRESS, **settings)
     parser.add_argument("--json", action="store_true", help="print one JSON object")
     parser.add_argument("--trace", type=Path, metavar="FILE.html", help="save the run's player")
@@ -68,22 +68,8 @@ def own_flags(answer: Callable[..., Any]) -> dict[str, dict[str, Any]]:
     return flags
 
 
-def stand_in(answer: Callable[..., Any]) -> Callable[..., Any] | None:
-    """The package's `answer` that adds flags to this one, and runs instead if one is given."""
-    script = Path(answer.__globals__.get("__file__", "")).stem
-    if script != "10_math_agent" or "protocol" in inspect.signature(answer).parameters:
-        return None
-    from ladder.compat import capstone
-
-    return capstone.answer
-
-
-def all_flags(answer: Callable[..., Any]) -> dict[str, dict[str, Any]]:
-    return own_flags(answer) | (own_flags(other) if (other := stand_in(answer)) else {})
-
-
 def given_options(answer: Callable[..., Any], flags: argparse.Namespace) -> dict[str, Any]:
-    names = (flag.removeprefix("--").replace("-", "_") for flag in all_flags(answer))
+    names = (flag.removeprefix("--").replace("-", "_") for flag in own_flags(answer))
     return {name: getattr(flags, name) for name in names if name in flags}
 
 

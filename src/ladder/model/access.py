@@ -157,13 +157,12 @@ def open_model(
     mode: Mode = "auto",
     name: str | None = None,
     preferred: str = "",
-    find: Callable[[str], list[Recording]] = recordings_of,
 ) -> Model:
     """`name` overrides OPENAI_MODEL. Replay tries `preferred`'s recording after that model's."""
     settings = load_settings()
     if mode == "replay" or (mode == "auto" and not settings.live):
         wishes = [settings.model, preferred]
-        return replay_model(_choose(find(lesson), lesson, question, name, wishes), question)
+        return replay_model(_choose(lesson, question, name, wishes), question)
     model = replace(live_model(settings, name), question=question)
     if mode == "record":
         model.start_recording(Recording.of(model.name, lesson))
@@ -198,10 +197,9 @@ def replay_model(recording: Recording, question: str = "") -> Model:
     return Model(first.model, banner, None, recording, question)
 
 
-def _choose(
-    recordings: list[Recording], lesson: str, question: str, name: str | None, wishes: list[str]
-) -> Recording:
+def _choose(lesson: str, question: str, name: str | None, wishes: list[str]) -> Recording:
     """`name`'s, if given. Otherwise one that has this question, from a wished model if possible."""
+    recordings = recordings_of(lesson)
     if name:
         by_model = {item.path.parent.name: item for item in recordings}
         if chosen := by_model.get(folder_name(name)):

@@ -5,9 +5,9 @@ from importlib.metadata import version
 
 import httpx2
 
-from ladder.engine import control
-from ladder.engine.store import LocalModel, find_model
 from ladder.errors import LadderError, Unreachable
+from ladder.model.engine import control
+from ladder.model.engine.store import LocalModel, find_model
 from ladder.model.provider import Call, Provider
 from ladder.model.settings import Settings
 

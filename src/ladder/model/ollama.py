@@ -11,8 +11,8 @@ from typing import Any
 
 import httpx2
 
-from ladder.engine.store import CONTEXT_TOKENS, Progress, Template
 from ladder.errors import LadderError
+from ladder.model.engine.store import CONTEXT_TOKENS, Progress, Template
 
 RECOMMENDED = "qwen3:4b-instruct"  # Trained for tool calls, answers without a long think, 2.5 GB.
 REPLY_TOKENS = 512  # Very small models can repeat themselves for ever.

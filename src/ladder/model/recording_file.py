@@ -1,4 +1,4 @@
-"""A recording on disk: a header, then a line for each exchange. docs/models.md has the format."""
+"""A recording on disk: a header, then a line for each exchange. See docs/learn/models.md."""
 
 import json
 import os

@@ -1,0 +1,1 @@
+"""Writing the course: recording lessons, building notes, notebooks and the site, scaffolds."""

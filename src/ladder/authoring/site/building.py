@@ -1,0 +1,64 @@
+"""Lay out the pages, let Sphinx make HTML of them, and add the players and the search index."""
+
+import subprocess
+import sys
+import tempfile
+from pathlib import Path
+
+from bs4 import BeautifulSoup
+
+from ladder.authoring.site import pages, players, search
+from ladder.course.outputs import copy_outputs
+from ladder.display import player
+from ladder.errors import LadderError, UsageError
+
+MARK = ".agent-ladder-site"
+THEME = Path(__file__).with_name("theme")
+
+
+def build_site(out: Path) -> str:
+    """Build into `out`, and give any warnings, such as of broken links."""
+    if out.exists() and not (out / MARK).exists() and (not out.is_dir() or any(out.iterdir())):
+        raise UsageError(f"{out} holds something that is not this site. Choose another --out.")
+    with tempfile.TemporaryDirectory() as folder:
+        source, built = Path(folder, "source"), Path(folder, "built")
+        pages.lay_out(source)
+        warnings = [_sphinx(source, built), *_finish(built)]
+        (built / MARK).touch()
+        copy_outputs(built, out, "file of the site")
+    return "\n".join(warnings).strip()
+
+
+def _sphinx(source: Path, built: Path) -> str:
+    command: list[str | Path] = [sys.executable, "-B", "-m", "sphinx", "-q", "-c", THEME]
+    command += ["-d", source.with_name("work"), source, built]
+    sphinx = subprocess.run(command, capture_output=True, encoding="utf-8", errors="replace")
+    if sphinx.returncode:
+        raise LadderError(f"Sphinx could not build the site:\n{sphinx.stderr[-2000:]}")
+    return sphinx.stderr.replace(str(source), ".")
+
+
+def _finish(built: Path) -> list[str]:
+    paths = sorted(built.rglob("*.html"))
+    elements, warnings = players.write_all(built / "players")
+    indexed = []
+    for path in paths:
+        page = BeautifulSoup(path.read_text("utf-8"), "html.parser")
+        indexed.append(search.entry(path.relative_to(built).as_posix(), page))
+        _name_cells(page)
+        for caption in page.select("[role=heading]"):  # Sphinx gives the menu's no level.
+            caption["aria-level"] = "2"
+        path.write_text(players.filled(str(page), elements), "utf-8")
+    (built / "_static/player.js").write_text(player.script(), "utf-8")
+    (built / "searchindex.js").write_text(search.index(filter(None, indexed)), "utf-8")
+    return warnings
+
+
+def _name_cells(page: BeautifulSoup) -> None:
+    """On a phone, a row becomes a card (see course.css), so each cell needs its column's name."""
+    for table in page.select("table.docutils"):
+        names = [head.get_text() for head in table.select("thead th")]
+        for row in table.select("tbody tr"):
+            for name, cell in zip(names, row.select("td"), strict=False):
+                if cell.get_text(strip=True):
+                    cell["data-name"] = name

@@ -1,1 +1,0 @@
-"""Building the notes' quotes, the notebooks and the site from the scripts."""

@@ -1,0 +1,1 @@
+"""Grading: exercises, the final project, a class, and a model on the probes."""

@@ -1,0 +1,18 @@
+"""The lessons' helper files, so that the package need not hold a second copy of any.
+
+`from ladder.helpers import providers` gives `demos/helpers/providers.py` as it was installed,
+whichever copy of the course is in use.
+"""
+
+from typing import TYPE_CHECKING
+
+from ladder.paths import ORIGINAL_COURSE
+
+__path__ = [str(ORIGINAL_COURSE / "demos" / "helpers")]
+
+if TYPE_CHECKING:  # A type checker does not follow `__path__`.
+    from helpers import agent_memory as agent_memory
+    from helpers import exact_numbers as exact_numbers
+    from helpers import expressions as expressions
+    from helpers import providers as providers
+    from helpers import thought_tree as thought_tree

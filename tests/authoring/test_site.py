@@ -1,0 +1,149 @@
+"""The site, opened from disk in Chromium."""
+
+import os
+import re
+from urllib.parse import quote, unquote, urlsplit
+
+import pytest
+from browsing import clipped, faults
+from filelock import FileLock
+from support import ROOT, ladder, need_extra
+
+from ladder.authoring.quotes import replay_environment
+from ladder.course.catalog import CAPABILITIES, find_lesson, lessons
+
+DIAGRAM_WIDTH = 43  # Characters that fit on a phone.
+
+
+@pytest.fixture
+def site(tmp_path_factory):
+    """Built once, whichever worker is first."""
+    need_extra("site")
+    base = tmp_path_factory.getbasetemp()
+    out = (base.parent if "PYTEST_XDIST_WORKER" in os.environ else base) / "site"
+    with FileLock(out.with_suffix(".lock")):
+        if not out.exists():
+            done = ladder("site", "--out", out, env=replay_environment())
+            (out / "warnings.txt").write_text(done.stderr)
+    assert (out / "warnings.txt").read_text() == ""
+    return out
+
+
+def pages_of(site):
+    return sorted(path for path in site.rglob("*.html") if path.parent.name != "players")
+
+
+def test_no_link_is_broken_and_nothing_is_fetched_from_elsewhere(site):
+    from bs4 import BeautifulSoup
+
+    pages = {path: BeautifulSoup(path.read_bytes(), "html.parser") for path in pages_of(site)}
+    anchors = {path: {tag["id"] for tag in page.select("[id]")} for path, page in pages.items()}
+    for path, page in pages.items():
+        for tag in page.select("a[href], link[href], [src]"):
+            link = urlsplit(tag.get("href") or tag["src"])
+            target = (path.parent / unquote(link.path)).resolve() if link.path else path
+            if link.scheme:
+                assert tag.name == "a", f"{path.name}: {tag}"
+            else:
+                assert target.is_file(), f"{path.name}: {tag}"
+                assert not link.fragment or link.fragment in anchors[target], f"{path.name}: {tag}"
+        downloads = page.select("a.download")
+        assert not downloads or path.parent.name != "lab_notes", f"{path.name}: {downloads}"
+
+
+def test_a_visitor_steps_through_a_run_and_copies_its_script(site, page):
+    page.context.grant_permissions(["clipboard-read", "clipboard-write"])
+    page.goto((site / "index.html").as_uri())
+    assert "Model Context Protocol" in page.locator("article p").first.inner_text()
+    page.get_by_role("slider").press("End")
+    assert "outage" in page.inner_text(".detail")
+    page.locator('.sidebar-tree a[href*="lab_notes/06c"]').click()
+    page.locator("article").get_by_role("link", name="Script", exact=True).click()
+    page.wait_for_url("**/demos/*")
+    assert page.locator("article .highlight .k").count() > 10
+    page.locator(".copybtn").click()
+    copied = page.evaluate("navigator.clipboard.readText()")
+    assert copied.strip() == find_lesson("06c").path.read_text("utf-8").strip()
+
+
+def test_every_lesson_and_notebook_has_a_player_that_reaches_its_end(site, page):
+    for lesson in lessons():
+        names = [f"lab_notes/{lesson.stem}", f"notebooks/{lesson.stem}", f"players/{lesson.number}"]
+        for name in names:
+            page.goto((site / f"{name}.html").as_uri())
+            first = page.locator("ladder-player").first
+            assert "def answer" in first.locator("li.now").inner_text(), name
+            first.get_by_role("slider").press("End")
+            assert re.match("Code (Answer|Declined|Gave up)", first.locator(".who").inner_text())
+
+
+def test_search_puts_the_right_lesson_in_the_first_three(site, page):
+    glossary = (ROOT / "lab_notes/glossary.md").read_text("utf-8")
+    rows = re.findall(r"(?m)^\| (.+?) \|.*\((\w+)\.md\) \|$", glossary)
+    assert len(rows) == glossary.count("\n| ") - 2
+    wanted = {term.strip("`"): [stem] for terms, stem in rows for term in terms.split(", ")}
+    wanted |= {lesson.number: [lesson.stem] for lesson in lessons()}
+    for tag, title in CAPABILITIES.items():
+        for level in ("minor", "moderate", "strong"):
+            using = [item.stem for item in lessons() if item.capabilities.get(tag) == level]
+            wanted[tag] = wanted[title] = using or wanted.get(tag) or ["capabilities"]
+    wanted |= {"lesson 6c": wanted["06c"], "rag": wanted["RAG"], "embeddings": wanted["Embedding"]}
+    wanted |= {"What is RAG?": wanted["RAG"], "halluc": wanted["Hallucination"]}
+    wanted |= {"retries": wanted["retry"]}
+    wanted |= {"tetration": ["07_react_agent"], "path traversal symlink": ["03_filesystem"]}
+
+    page.goto((site / "search.html").as_uri())
+    for query, stems in wanted.items():
+        page.fill("#query", query)
+        links = page.locator("#search-results a").evaluate_all("all => all.map(a => a.pathname)")
+        right = {f"lab_notes/{stem}.html" for stem in stems}
+        assert right & {"/".join(link.split("/")[-2:]) for link in links[:3]}, (query, links[:3])
+    page.fill("#query", "How do I start?")
+    assert page.locator("#search-results a").first.get_attribute("href") == "index.html"
+
+
+def test_search_gives_excerpts_and_keeps_a_query_as_text(site, page):
+    page.goto((site / "docs/agent.html").as_uri())
+    page.locator("input.sidebar-search").fill("count_words")
+    page.keyboard.press("Enter")
+    page.wait_for_selector("#search-results mark")
+    assert set(page.locator("#search-results mark").all_inner_texts()) == {"count_words"}
+    assert {"Lab note", "Notebook", "Script"} <= set(page.locator(".kind").all_inner_texts())
+    assert faults(page) == []
+    page.goto((site / "search.html").as_uri() + "?q=" + quote("<zzq/onerror=zzq()>(["))
+    assert "Nothing was found" in page.inner_text("#found") and page.locator("zzq").count() == 0
+
+
+@pytest.mark.parametrize("width", [390, 1280])
+def test_nothing_is_clipped(site, page, width):
+    page.set_viewport_size({"width": width, "height": 800})
+    for path in pages_of(site):
+        page.goto(path.as_uri())
+        assert clipped(page) == [], path.name
+        wrapped = page.evaluate(
+            """[...document.querySelectorAll(".highlight-text pre")].filter(pre => {
+                const height = pre.clientHeight;
+                pre.style.whiteSpace = "pre";
+                return /-->/.test(pre.textContent) && pre.clientHeight != height;
+            }).length"""
+        )
+        assert not wrapped, f"Draw the diagram of {path.name} in {DIAGRAM_WIDTH} columns."
+
+
+@pytest.mark.parametrize(("width", "theme"), [(1280, "light"), (1280, "dark"), (390, "light")])
+def test_each_kind_of_page_meets_wcag_aa(site, page, width, theme):
+    page.set_viewport_size({"width": width, "height": 800})
+    page.emulate_media(color_scheme=theme)
+    kinds = ["index", "lab_notes/06c*", "lab_notes/gloss*", "notebooks/08*", "demos/06c*client*"]
+    kinds += ["docs/results", "docs/agent", "projects/*/README"]
+    everything = os.environ.get("LADDER_TEST_ALL_PAGES")  # It takes several minutes.
+    for path in pages_of(site) if everything else [min(site.glob(f"{k}.html")) for k in kinds]:
+        page.goto(path.as_uri())
+        assert faults(page) == [], path.name
+
+
+def test_the_site_does_not_overwrite_another_folder(tmp_path):
+    need_extra("site")
+    (tmp_path / "index.html").write_text("mine")
+    assert ladder("site", "--out", ".").returncode == 2
+    assert (tmp_path / "index.html").read_text() == "mine"

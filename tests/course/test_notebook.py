@@ -1,0 +1,59 @@
+"""What a learner meets on changing a notebook's cell."""
+
+import pytest
+from support import need_extra, python
+
+from ladder.authoring import jupyter
+from ladder.course.catalog import find_lesson
+from ladder.course.notebook import Notebook, disconnect
+
+
+def outputs_of(number, before, after):
+    """Each code cell's outputs, with one change made and errors allowed."""
+    need_extra("notebooks")
+    notebook = jupyter.assemble(find_lesson(number))
+    for cell in notebook.cells:
+        cell.source = cell.source.replace(before, after)
+    jupyter.run_cells(notebook, allow_errors=True)
+    return [output for cell in notebook.cells for output in cell.get("outputs", [])]
+
+
+def test_a_changed_prompt_gets_a_short_message_with_the_difference():
+    outputs = outputs_of("01b", "Turn the user's", "Change the user's")
+    message = next("\n".join(item.traceback) for item in outputs if item.output_type == "error")
+    assert "+ Change the user's" in message and "--record" not in message
+    assert message.count("\n") < 15
+
+
+def test_a_connected_notebook_goes_live_on_the_users_own_model(model):
+    model.says('{"tool": "calculator", "operation": "add", "a": 40, "b": 2}')
+    lesson = Notebook("01b")
+    try:
+        lesson.connect()
+        lesson.connect()
+        names = lesson.lesson.load()
+        assert '"a": 40' in names["propose"]("the answer")
+        shown = lesson.ask_live(names["answer"], "the answer")
+        assert shown.run.outcome.answer == 42 and model.url.removeprefix("http://") in shown.banner
+    finally:
+        disconnect()
+
+
+@pytest.mark.cold  # A warm start skips the interpreter's shutdown.
+def test_a_notebook_saved_as_a_script_ends():
+    done = python("-c", "from ladder.course.notebook import Notebook; Notebook('06c').connect()")
+    assert done.returncode == 0 and "Replay: smollm3-3b" in done.stdout and not done.stderr
+
+
+@pytest.mark.parametrize("protocol", ["plan", "json", "lines", "react", "native"])
+def test_the_capstone_replays_under_every_protocol(protocol):
+    lesson = Notebook("10")
+    names = lesson.lesson.load()
+    shown = lesson.ask(names["answer"], names["QUESTIONS"][1], protocol=protocol, no_slide=True)
+    assert shown.run.outcome.status != "error" and shown.run.model_calls
+
+
+def test_a_misspelt_choice_names_the_others():
+    lesson = Notebook("10")
+    shown = lesson.ask(lesson.lesson.load()["answer"], "What is 1 + 1?", protocol="ReAct")
+    assert "Choose from" in repr(shown) and "react" in repr(shown)

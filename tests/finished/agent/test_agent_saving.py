@@ -1,0 +1,129 @@
+"""Saved conversations: resumed, shared by two programs, and left by one that was killed."""
+
+import json
+import subprocess
+import sys
+from contextlib import contextmanager
+from pathlib import Path
+
+import pytest
+from agent_support import WHOLE, calls, roles, run_agent, served, tool
+from support import ROOT, call, command, completion, ladder, native, wait_for
+
+from ladder.errors import UsageError
+from ladder.finished.context.history import History
+
+LONG = "Keep the aisle swept.\n" * 900 + "The boiler code is 4417."
+TALK = Path("talk.json")
+
+
+@contextmanager
+def running(*words):
+    """An agent that stays open, and is killed at the end."""
+    words = [sys.executable, "-m", "ladder", "agent", "--json", *map(str, words)]
+    pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "stderr": subprocess.DEVNULL}
+    with subprocess.Popen(words, **pipes) as process:
+        try:
+            yield process
+        finally:
+            process.kill()
+
+
+def questions(path=TALK):
+    return [turn.question for turn in History.read(path).turns]
+
+
+@pytest.mark.cold
+def test_a_second_program_cannot_write_a_file_that_is_in_use(model):
+    server = served(tool("read"))
+    run_agent(server, "One.", save=TALK)
+    with running("Two.", "--chat", "--resume", TALK, "--server", server) as first:
+        first.stdout.readline()
+        for flags in ({"resume": TALK.absolute()}, {"save": TALK}, {"resume": TALK, "save": TALK}):
+            with pytest.raises(UsageError, match="in use.*--save"):
+                run_agent(server, "Lost?", **flags)
+        chat = ladder("agent", "--chat", "--server", server, input=f"/save {TALK}\nLost?")
+        assert "in use" in chat.stderr
+        run_agent(server, "Beside.", resume=TALK, save=Path("beside.json"))
+        first.communicate(b"Three.\n", timeout=60)
+    assert questions() == ["One.", "Two.", "Three."]
+    assert questions(Path("beside.json")) == ["One.", "Two.", "Beside."]
+
+
+@pytest.mark.parametrize("protocol", ["native", "guided", "json"])
+@pytest.mark.cold
+def test_a_killed_turn_is_on_record_and_resumes(model, protocol):
+    wish, server = calls if protocol == "native" else call, served(tool("count", "11", "22", "33"))
+    model.says(*(wish("count", item=item) for item in "abc"), model.hang)
+    with running("Count all.", "--save", TALK, "--protocol", protocol, "--server", server):
+        wait_for(lambda: len(model.requests) == 4)
+    (turn,) = History.read(TALK).turns
+    assert (turn.question, len(turn.calls), turn.ending) == ("Count all.", 3, "(interrupted)")
+    model.says('{"answer": "66"}')
+    run_agent(server, "And the sum?", resume=TALK, protocol=protocol)
+    assert roles(model.requests[0]).replace("t", "u").endswith("uauauauau")
+    assert "33" in model.requests[0]["messages"][-3]["content"]
+    assert questions() == ["Count all.", "And the sum?"]
+
+
+@pytest.mark.cold
+def test_a_call_that_was_running_at_the_kill_is_on_record(model):
+    wanted = [native("slow", '{"steps": 50}', id="c1"), native("unlock", "{}", id="c2")]
+    model.says(completion(tool_calls=wanted))
+    with running("Count.", "--save", TALK, "--server", command(WHOLE)):
+        wait_for(Path("pid").exists)
+    assert History.read(TALK).turns[0].calls == ["slow(steps=50)"]
+    model.says("It may have.")
+    run_agent(served(tool("read")), "Did it run?", resume=TALK)
+    assert roles(model.requests[0]) == "suattau"
+    assert "may have run" in model.requests[0]["messages"][3]["content"]
+
+
+def test_a_save_that_fails_is_told_once_and_costs_no_answer(model):
+    def spoil(request):
+        TALK.unlink()
+        TALK.mkdir()
+        return calls("read")
+
+    model.says(spoil, "Done.")
+    report = run_agent(served(tool("read")), save=TALK)
+    assert report["answer"] == "Done." and report["notices"].count("was not saved") == 1
+
+
+@pytest.mark.parametrize("protocol", ["native", "react"])
+def test_a_conversation_is_saved_and_resumed(model, tmp_path, protocol):
+    server, path = served(tool("read", LONG)), tmp_path / "talk.json"
+    model.says(calls("read"), completion("It is long."))
+    run_agent(server, "Read the rules.", save=path)
+    again = calls("read_result", result="r1", search="boiler")
+    model.says(*([again, "4417"] if protocol == "native" else ["Final Answer: 4417"]))
+    run_agent(server, "And the code?", resume=path, protocol=protocol)
+    assert "It is long." in json.dumps(model.requests[0])
+    assert protocol != "native" or "4417" in model.last_told()
+    assert History.read(path).turns[-1].ending == "4417"
+    with pytest.raises(UsageError, match="exists"):
+        run_agent(server, save=path)
+
+
+def test_format_1_opens(model, tmp_path):
+    stored = (ROOT / "tests/formats/conversation-format-1.json").read_bytes()
+    (path := tmp_path / "talk.json").write_bytes(stored)
+    model.says(calls("read_result", result="r1", search="gate"), "Done.")
+    run_agent(served(tool("read")), resume=path)
+    assert "locker is 7781" in json.dumps(model.requests[0]) and "19:40" in model.last_told()
+
+
+@pytest.mark.parametrize(
+    ("text", "cause"),
+    [
+        ("", "damaged"),
+        ("[]", "damaged"),
+        ('{"format": 1}', "not a conv"),
+        ('{"format": 1, "turns": [{"question": "", "messages": [{"role": "user"}]}]}', "damaged"),
+        ('{"format": 2}', "later"),
+    ],
+)
+def test_a_file_that_is_no_conversation(tmp_path, text, cause):
+    (path := tmp_path / "talk.json").write_text(text)
+    with pytest.raises(UsageError, match=cause):
+        History.read(path)

@@ -1,0 +1,378 @@
+"""A task is done whole or declined whole: by the rules, and by a scripted model."""
+
+import json
+import runpy
+import sqlite3
+from contextlib import closing
+from pathlib import PureWindowsPath
+
+import pytest
+from fastapi.testclient import TestClient
+from support import ROOT, ask
+from test_service import assemble, steps, todos
+
+from ladder.errors import LadderError
+from ladder.finished.service import database as storage
+from ladder.finished.service.agent import PlanStep
+from ladder.finished.service.briefing import briefing
+from ladder.finished.service.database import Database, read_only_uri
+from ladder.finished.service.executor import Executor
+from ladder.finished.service.memory import Memory
+from ladder.finished.service.mending import mend
+from ladder.finished.service.planner import Planner
+from ladder.finished.service.refusal import Refusal
+from ladder.finished.service.tools import Tools
+from ladder.finished.service.web import make_app
+from ladder.model.access import open_model
+from ladder.run import Run
+
+
+@pytest.fixture
+def database(tmp_path):
+    with closing(Database(tmp_path)) as database:
+        yield database
+
+
+@pytest.fixture
+def agent(database, model):
+    return assemble(database, Planner(lambda task: Run(open_model("x", task))))
+
+
+def stored(database):
+    values = Memory(database).get("a")["long_term"]
+    listed = Tools(database, ROOT).call("a", "todo_list", {}, "")["result"]
+    return [todo["text"] for todo in listed], values
+
+
+DONE = [
+    ("what's the weather in Paris? Add umbrella to my todo list", ["umbrella"], {}),
+    ("check the weather in Paris\nadd umbrella to my todo list", ["umbrella"], {}),
+    ("add milk to my todo list\r\nadd eggs to my todo list", ["milk", "eggs"], {}),
+    ("calculate 17 * 23 and add the total to my todo list", ["391"], {}),
+    ("calculate 17 * 23 and remember this as budget", [], {"budget": 391}),
+    ("calculate 2+2, add it to my todo list and remember it as x", ["4"], {"x": 4}),
+    ("remember that my job is working as a nurse", [], {"job": "working as a nurse"}),
+    ("remember my town as Hull", [], {"town": "Hull"}),
+    ("remember 12 Elm Street as home", [], {"home": "12 Elm Street"}),
+    ("remember that my shop is 'Nuts and Bolts'", [], {"shop": "Nuts and Bolts"}),
+    ("calculate 1/2 divided by 1/4", [], {"last_result": 2}),
+    ("calculate 25!/29*29", [], {"last_result": 15511210043330985984000000}),
+    ("calculate (10**20/3) % 10", [], {"last_result": pytest.approx(10 / 3)}),
+    ("Calculate 2 Plus 3", [], {"last_result": 5}),
+    ("what is my todo list", [], {}),
+]
+ONLY_THE_SERVICE = [
+    ("search for truck 12 and please add call the port to my todo list", ["call the port"], {}),
+    ("calculate 15% of 200", [], {"last_result": 30}),
+]
+DECLINED = [
+    ("add milk to my todo list and eggs to my todo list", "eggs to my todo list"),
+    ("remember 5 as x and 6 as y", "6 as y"),
+    ("calculate 2+2; 3+3", "3+3"),
+    ("add hat to my todo list if it rains", "if it rains"),
+    ("check the weather in Paris and London", "London"),
+    ("check the weather in Paris tomorrow", "tomorrow"),
+    ("check the weather in my city", "my city"),
+    ("check the weather in Oslo and add the forecast to my todo list", "the forecast"),
+    ("search for truck 12 and email it", "email it"),
+    ("add 'a' and 'b' to my todo list", "add 'a'"),
+    ("remember the code as 1234", "the code"),
+    ("remember today's temperature in Madrid as t", "today's temperature"),
+    ("remember that my budget is 17 * 23", "17 * 23"),
+    ("look up the weather in Paris", "weather in Paris"),
+    ("add milk to the shopping list and eggs to my todo list", "shopping list"),
+]
+
+
+@pytest.mark.parametrize(("task", "listed", "values"), DONE + ONLY_THE_SERVICE)
+def test_the_rules_do_all_of_a_task(database, task, listed, values):
+    assert assemble(database).process_task("a", task)["status"] == "completed"
+    texts, kept = stored(database)
+    assert texts == listed and {key: kept[key] for key in values} == values
+    assert kept.keys() <= {*values, "last_result"}
+
+
+@pytest.mark.parametrize(
+    ("task", "part"),
+    [*DECLINED, ("add a todo to ring the port and find the keys", "ring the port")],
+)
+def test_the_rules_decline_all_of_a_task_and_name_the_part(database, task, part):
+    reply = assemble(database).process_task("a", task)
+    assert reply["status"] == "declined" and part in reply["message"]
+    assert stored(database) == ([], {})
+
+
+@pytest.mark.parametrize(("task", "listed", "values"), DONE)
+def test_the_lessons_rules_do_all_of_a_task(tmp_path, task, listed, values):
+    assert ask("09b", task, rules=True, data=tmp_path)["status"] == "answered"
+    with closing(Database(tmp_path)) as database:
+        kept = Memory(database).get("learner")["long_term"]
+        found = Tools(database, ROOT).call("learner", "todo_list", {}, "")["result"]
+    assert [todo["text"] for todo in found] == listed
+    assert {key: kept[key] for key in values} == values
+
+
+@pytest.mark.parametrize(("task", "part"), DECLINED)
+def test_the_lessons_rules_decline_all_of_a_task(task, part):
+    report = ask("09b", task, rules=True)
+    assert report["status"] == "declined" and part in report["answer"] and not report["calls"]
+
+
+def step(part, tool, when="always", **arguments):
+    return {"part": part, "when": when, "tool": tool, "arguments": arguments}
+
+
+def plan(*written):
+    return json.dumps({"steps": written})
+
+
+def judged(answer):
+    return json.dumps({"fact": "scripted", "answer": answer})
+
+
+def test_the_model_sees_memory_and_todos(agent, database, model):
+    Memory(database).add("a", values={"manager": "P"})
+    Tools(database, ROOT).call("a", "todo_add", {"text": "oil the hinge"}, "k")
+    model.says(plan(step("Who is my manager?", "recall", key="manager")))
+    assert agent.process_task("a", "Who is my manager?")["results"][0]["result"] == "P"
+    assert '"manager" = "P"' in model.last_told() and "1. oil the hinge" in model.last_told()
+
+
+def test_a_large_memory_is_cut_to_what_bears_on_the_task():
+    listed = [{"id": n, "text": f"job {n} " * 99, "done": False} for n in range(2, 2000)]
+    known = briefing(
+        "the zebra is fed", {}, [{"id": 1, "text": "feed zebra", "done": False}, *listed]
+    )
+    assert "1. feed zebra" in known and "1999. job" in known and "1969 more" in known
+    assert len(known) < 8000
+
+
+@pytest.mark.parametrize(
+    ("word", "answer", "expected"),
+    [
+        ("if", "yes", ["umbrella", "boots"]),
+        ("if", "no", ["hat"]),
+        ("unless", "yes", ["hat"]),
+        ("unless", "no", ["umbrella", "boots"]),
+    ],
+)
+def test_a_step_depends_on_an_earlier_result(agent, database, model, word, answer, expected):
+    when = f"{word} it rains in London"
+    model.says(
+        plan(
+            step("it rains in London", "weather", word, location="London"),
+            step("add umbrella", "todo_add", when, text="umbrella"),
+            step("and boots", "todo_add", when, text="boots"),
+            step("else add hat", "todo_add", "otherwise", text="hat"),
+        ),
+        judged(answer),
+    )
+    reply = agent.process_task("a", f"{when} add umbrella and boots, else add hat")
+    assert reply["status"] == "completed" and stored(database)[0] == expected
+    assert len(model.requests) == 2 and "London: cloudy" in model.last_told()
+    assert [bool(done.get("skipped")) for done in reply["results"][1:]] == [
+        text not in expected for text in ("umbrella", "boots", "hat")
+    ]
+
+
+@pytest.mark.parametrize("verdict", [judged("unknown"), "I cannot say."])
+def test_a_condition_that_cannot_be_judged_fails_the_task(agent, database, model, verdict):
+    model.says(plan(step("add coal", "todo_add", "if the shed is empty", text="coal")), verdict)
+    assert agent.process_task("a", "add coal if the shed is empty")["status"] == "failed"
+    assert stored(database) == ([], {})
+
+
+def test_a_value_is_read_out_of_a_result(agent, database, model):
+    model.says(
+        plan(
+            step("Find the forklifts' bay", "search", query="forklifts"),
+            step("keep it as bay", "remember", key="bay", value="{step1}"),
+        ),
+        judged("bay 4"),
+    )
+    agent.process_task("a", "Find the forklifts' bay and keep it as bay")
+    assert stored(database)[1]["bay"] == "bay 4" and "overnight in bay 4" in model.last_told()
+
+
+def test_a_step_can_name_the_todo_that_an_earlier_one_added(agent, model):
+    model.says(
+        plan(
+            step("add tape", "todo_add", text="tape"),
+            step("tick it", "todo_update", id="{step1}", done=True),
+        )
+    )
+    last = agent.process_task("a", "add tape, tick it")["results"][-1]
+    assert last["result"] == {"id": 1, "text": "tape", "done": True}
+
+
+TAPE = step("Add tape", "todo_add", text="tape")
+
+
+@pytest.mark.parametrize(
+    ("task", "written", "cause"),
+    [
+        ("Add tape and fax the order", [TAPE, step("fax the order", "cannot")], "fax the order"),
+        ("Add tape and fax the order", [TAPE], "fax the order"),
+        ("Add tape if the roll is used up", [TAPE], "has a condition"),
+        ("Add tape", [TAPE | {"when": "otherwise"}], "Only a step after"),
+        ("Add tape; halve 9", [TAPE, step("halve 9", "calculator", expression="half")], "half"),
+        ("Add tape", [{"tool": 5}], "a list"),
+        ("Add tape", [step("Call the vet", "todo_delete", id=1), TAPE], "does not ask"),
+        (
+            "Keep Oslo's forecast as f",
+            [step("Keep Oslo's forecast as f", "remember", key="f", value="Oslo's forecast")],
+            "needs the weather",
+        ),
+    ],
+)
+def test_half_a_plan_never_runs(agent, database, model, task, written, cause):
+    model.says(plan(*written))
+    reply = agent.process_task("a", task)
+    assert reply["status"] == "declined" and cause in reply["message"]
+    assert stored(database) == ([], {})
+
+
+def test_a_change_that_nobody_asked_for_never_runs(agent, database, model):
+    Tools(database, ROOT).call("a", "todo_add", {"text": "Call the vet"}, "k")
+    model.says(plan(TAPE, step("Call the vet", "todo_delete", id=1), TAPE))
+    assert agent.process_task("a", "Add tape")["status"] == "completed"
+    assert stored(database)[0] == ["Call the vet", "tape"]
+
+
+@pytest.mark.parametrize(
+    ("task", "written", "mended"),
+    [
+        (
+            "If it snows in Oslo add tape",
+            [step("If it snows in Oslo", "weather", location="Oslo"), TAPE],
+            [("weather", None), ("todo_add", "If it snows in Oslo")],
+        ),
+        (
+            "Add tape. What is my limit?",
+            [TAPE, step("What is my limit?", "remember", key="limit", value="{step1}")],
+            [("todo_add", None)],
+        ),
+        ("Add tape", [TAPE | {"when": "if {step1}"}], [("todo_add", None)]),
+    ],
+)
+def test_a_slip_with_one_reading_is_mended(task, written, mended):
+    steps = mend(json.loads(json.dumps(written)), task, "")
+    assert [(each["tool"], each.get("when")) for each in steps] == mended
+
+
+def test_references_move_up_when_a_step_is_dropped():
+    written = [
+        step("If my limit is over 5", "calculator", expression="limit > 5"),
+        step("halve 8", "calculator", "if my limit is over 5", expression="8 / 2"),
+        step("keep it as x", "remember", "if my limit is over 5", key="x", value="{step2}"),
+    ]
+    steps = mend(written, "If my limit is over 5, halve 8 and keep it as x", "")
+    assert [each["arguments"] for each in steps] == [
+        {"expression": "8 / 2"},
+        {"key": "x", "value": "{step1}"},
+    ]
+
+
+def test_no_value_is_read_out_of_an_empty_search(agent, database, model):
+    model.says(
+        plan(
+            step("Find zebras", "search", query="zebras"),
+            step("keep it as z", "remember", key="z", value="{step1}"),
+        ),
+        judged("z"),
+    )
+    assert agent.process_task("a", "Find zebras and keep it as z")["status"] == "failed"
+    assert "z" not in stored(database)[1]
+
+
+def test_a_number_that_the_model_worked_out_is_sent_back(agent, database, model):
+    part = "Keep 17 * 23 as x"
+    model.says(
+        plan(step(part, "remember", key="x", value=381)),
+        plan(
+            step(part, "calculator", expression="17 * 23"),
+            step(part, "remember", key="x", value="{step1}"),
+        ),
+    )
+    agent.process_task("a", part)
+    assert stored(database)[1]["x"] == 391 and "381" in model.last_told()
+
+
+def test_a_condition_is_judged_after_a_pause_and_after_an_outage(agent, database, model):
+    task = "let me decide; add tape if I agree"
+    model.says(plan(step("let me decide", "reason", question="?"), TAPE | {"when": "if I agree"}))
+    paused = agent.process_task("a", task)
+    model.says((401, {"error": {"message": "no"}}))
+    with pytest.raises(Refusal, match="planner's model failed"):
+        agent.continue_execution("a", steps(paused), 1, "Agreed")
+    model.says(judged("yes"))
+    assert agent.continue_execution("a", steps(paused), 1, "Agreed")["status"] == "completed"
+    assert stored(database)[0] == ["tape"] and "Agreed" in model.last_told()
+
+
+def test_with_no_model_a_condition_is_never_taken_as_met(database):
+    agent = assemble(database)
+    own = PlanStep(tool="todo_add", arguments={"text": "x"}, when="if it rains")
+    assert "Only a model" in agent.continue_execution("a", [own], 0)["result"]["error"]
+    assert todos(agent) == []
+
+
+def test_the_executor_runs_a_plan_by_itself(database):
+    memory = Memory(database)
+    memory.register("a", "")
+    drafted = Planner().plan("calculate 6 * 7 and add it to my todo list")
+    memory.save_plan("a", drafted | {"id": "p", "results": []})
+    Executor(memory, Tools(database, ROOT)).run_plan("a", "p")
+    assert stored(database) == (["42"], {"last_result": 42})
+
+
+def test_the_lesson_shows_its_model_the_memory_and_refuses_a_condition(model, tmp_path):
+    ask("09b", "remember that my manager is P", rules=True, data=tmp_path)
+    model.says(json.dumps({"steps": [{"tool": "todo_add", "arguments": {"text": "umbrella"}}]}))
+    report = ask("09b", "If it is raining in London, add umbrella", data=tmp_path)
+    assert "'manager': 'P'" in model.last_told()
+    assert report["status"] == "declined" and "If it is raining" in report["answer"]
+
+
+@pytest.mark.parametrize("journal", ["WAL", "DELETE"])
+def test_a_locked_database_is_not_called_damaged(tmp_path, monkeypatch, journal):
+    monkeypatch.setattr(storage, "WAIT", 0.05)
+    Database(tmp_path).close()
+    with closing(sqlite3.connect(tmp_path / "agent.db", isolation_level=None)) as other:
+        other.execute(f"PRAGMA journal_mode = {journal}")
+        other.execute("PRAGMA locking_mode = EXCLUSIVE")
+        other.execute("BEGIN EXCLUSIVE")
+        other.execute("INSERT INTO agents VALUES ('a', '', '', '')")
+        with pytest.raises(LadderError, match="another program has locked it"):
+            Database(tmp_path)
+
+
+def test_both_writers_wait_for_the_disk(tmp_path):
+    lesson = runpy.run_path(str(ROOT / "demos/helpers/agent_memory.py"))["Memory"]
+    for _ in range(2):  # A file that is made, and one that is opened.
+        with closing(Database(tmp_path)) as database, database.transaction() as db:
+            assert settings_of(db) == ["wal", 2, 1]  # 2 is FULL.
+        with closing(lesson(tmp_path / "lesson", "a").db) as db:
+            assert settings_of(db) == ["wal", 2, 1]
+
+
+def settings_of(db):
+    names = ("journal_mode", "synchronous", "fullfsync")
+    return [db.execute(f"PRAGMA {name}").fetchone()[0] for name in names]
+
+
+def test_a_windows_share_has_no_host_in_its_uri():
+    assert read_only_uri(PureWindowsPath(r"\\nas\a b\x.db")) == "file:////nas/a%20b/x.db?mode=ro"
+    assert read_only_uri(PureWindowsPath(r"C:\x.db")) == "file:///C:/x.db?mode=ro"
+
+
+def test_health_is_not_ok_while_writes_fail(tmp_path, monkeypatch):
+    monkeypatch.setattr(storage, "WAIT", 0.05)
+    with closing(Database(tmp_path)) as database:
+        app = make_app(Memory(database), [database], "127.0.0.1", "")
+        client = TestClient(app, "http://127.0.0.1")
+        with closing(sqlite3.connect(database.path, isolation_level=None)) as other:
+            other.execute("BEGIN IMMEDIATE")
+            reply = client.get("/health")
+        assert reply.status_code == 503 and "locked" in reply.json()["detail"]
+        assert client.get("/health").json()["status"] == "ok"

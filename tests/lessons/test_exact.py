@@ -1,0 +1,143 @@
+"""Arithmetic is exact wherever the course does it, or says that it is not."""
+
+import importlib
+import math
+from fractions import Fraction
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from support import ROOT, ask, call, ladder, result
+
+from ladder.course.catalog import make_helpers_importable
+from ladder.finished.service.tools import calculator
+
+make_helpers_importable(ROOT / "demos/10_math_server.py")
+NAMES = ["helpers.exact_numbers", "10_math_server", "07_react_server", "helpers.agent_tools"]
+exact, server, server_07, agent_tools = map(importlib.import_module, NAMES)
+SMALL = st.fractions(-(10**30), 10**30, max_denominator=10**9)
+BIG = math.factorial(25)
+
+
+@pytest.mark.parametrize(
+    ("steps", "text"),
+    [
+        ("0.1 + 0.2", "0.3"),
+        ("1/3 + 1/6", "0.5"),
+        ("a = 2/3; b = a * a", "4/9"),
+        ("sqrt(4/9)", "2/3"),
+        ("8 ** (2/3)", "4"),
+        ("2 ** -60", f"1/{2**60}"),
+        ("25! / 29 * 29", str(BIG)),
+        ("sqrt(2) * 0 + 2", "~2.0"),
+        ("floor(sqrt(2) * 10**20)", "~1.4142135623730951e+20"),
+        ("ceil(sqrt(2) ** 2)", "~2.0"),
+        ("ceil(sqrt(2))", "2"),
+        ("1234567890123.45 - 1234567890123.44", "0.01"),
+        ("1.00000000000000001 - 1", "~0.0"),
+        ("5e+19 * 2", "~1e+20"),
+        ("1000 * (1 + 0.05/12) ** 360", f"~{float(1000 * Fraction(241, 240) ** 360)}"),
+        ("a = 2 * 3 + 1 = 6 + 1 = 8", "7"),
+        ("rate = 15%; 200 * rate", "30"),
+        ("max(100,200,300)", "300"),
+        ("~1.5 * 2", "~3.0"),
+        ("200 * 15% + 3", "33"),
+        ("17 % 5 + 17%5", "4"),
+        ("$3 × 2^3 ÷ 4 = 7", "6"),
+        ("round(2.5) + round(-1.005, 2)", "1.99"),
+        ("ceil(130 / 12) / int(2.9)", "5.5"),
+        ("floor(7.5) ** floor(-1)", "1/7"),
+        ("len(primes_between(1, 10)) / max(1, 3)", "4/3"),
+        ("sum(primes_between(100, 110))", "420"),
+        ("add_list(fibonacci_numbers(6))", "12"),
+        ("divide(factorial(20), factorial(3) + 5) * 11", str(math.factorial(20))),
+        ("[1/2, 3]", "[0.5, 3]"),
+        ("8 + 3x = 35", "9"),
+        ("x - x/3 + 45 = 325", "420"),
+        ("y = 2x - 10; x + y = 23; y - 1", "11"),
+        ("total = 2(x + 1); total = 5", "1.5"),
+        ("x = 4; x * 2", "8"),
+        ("log10 = 3; n2 = log10 * 2; n2", "6"),
+    ],
+)
+def test_the_calculator(steps, text):
+    assert exact.written(server.calculate(steps)) == text
+
+
+@pytest.mark.parametrize(
+    ("steps", "cause"),
+    [
+        ("", "nothing"),
+        ("1,250 * 2", "no commas"),
+        ("3 apples", "no units"),
+        ("a + 1", "no value"),
+        ("__import__('os')", "no function"),
+        ("(1).__class__", "Cannot calculate"),
+        ("[1] * 10**9", "not a number"),
+        ("multiply([1], factorial(12))", "Cannot calculate"),
+        ("; ".join(["a = [1]", *["a = add(a, a)"] * 50]), "limit"),
+        ("total = 3 * 4 = 12 + 5 = 17", "one step at a time"),
+        ("x = 1; 3x + 5 = 20", "one step at a time"),
+        ("a = 5; a == 6", "equation"),
+        ("200 + 15%", "percentage"),
+        ("10%-3", "percentage"),
+        ("max($1,250, $900)", "no commas"),
+        ("9 ** 9 ** 9", "limit"),
+        ("; ".join(["a = 10 ** 3000", *["a = a * a"] * 30]), "limit"),
+        ("factorial(10 ** 9)", "limit"),
+        ("factorial(2.5)", "whole"),
+        ("1 / 0", "zero"),
+        ("(" * 2000 + "1" + ")" * 2000, "Cannot calculate"),
+        ("1+" * 3000, "too long"),
+        ("x * x = 4", "linear"),
+        ("x - x = 4", "linear"),
+        ("total cost = 3 * 4", "not a name"),
+    ],
+    ids=lambda value: value[:20],
+)
+def test_the_calculator_refuses(math_tools, steps, cause):
+    with pytest.raises(Exception, match=cause):
+        math_tools[0].function(steps=steps)
+
+
+@given(
+    st.fractions(-(10**30), 10**30, max_denominator=10**19)
+    | st.floats(allow_nan=False, allow_infinity=False)
+)
+def test_what_is_written_reads_back(value):
+    back = exact.read(exact.written(value))
+    assert (back, type(back)) == (value, type(value))
+
+
+@given(SMALL, SMALL.filter(bool), SMALL)
+def test_every_calculator_agrees_with_fractions(a, b, c):
+    expression, true = f"({a}) / ({b}) * ({b}) - ({c})", a - c
+    assert server.calculate(expression) == true
+    found = calculator(expression)
+    assert (getattr(found, "exact", None) or Fraction(str(found))) == true
+
+
+def test_the_earlier_lessons_never_pass_a_rounded_value_for_exact():
+    assert isinstance(server_07.multiply(server_07.divide(BIG, 29), 29), float)
+    tools = agent_tools.Tools(None)
+    assert tools.calculator("factorial(25)/29*29") == BIG
+    assert isinstance(tools.calculator(f"({tools.calculator('factorial(25)/29')}) * 29"), float)
+
+
+@pytest.mark.parametrize(("plan", "value"), [("25!/29*29", BIG), ("(10**20/3) % 10", 10 / 3)])
+def test_the_finished_agents_plans_are_exact(model, plan, value):
+    model.says(plan)
+    assert calculator(plan) == value
+    assert ask("10", "So?", protocol="plan", no_slide=True)["answer"] == value
+    done = ladder("agent", "So?", "--protocol", "plan", "--json")
+    assert result(done)["answer"] == value
+    assert ("Exactly, it is 10/3" in done.stderr) == (value != BIG)
+
+
+def test_a_result_that_a_model_copies_is_still_exact(model):
+    model.says(
+        call("divide", a=BIG, b=29),
+        call("multiply", a=BIG / 29, b=29),
+        call("final_answer", answer=BIG),
+    )
+    assert ask("10", "So?", protocol="json", no_slide=True)["answer"] == BIG
