@@ -8,13 +8,13 @@ import timeit
 from contextlib import suppress
 
 from ladder.errors import BadReply
-from ladder.finished.calls.tool import Tool
+from ladder.finished.calls.tool import Tool, object_schema
 from ladder.finished.replies.json_calls import read_call
 from ladder.finished.replies.lines import read_lines
 from ladder.finished.replies.react import read_react
-from ladder.finished.tools.maths import add, add_list
 
-TOOLS = [Tool.of(add), Tool.of(add_list)]
+NUMBER = {"type": "number"}
+TOOLS = [Tool("add", "", object_schema(a=NUMBER, b=NUMBER))]
 OPENINGS = ["", '{"tool":', "Action: add\nAction Input: ", "FUNCTION_CALL: add|", "FINAL_ANSWER: "]
 PIECES = [
     *"{[\"' \n*|9\\",

@@ -1,6 +1,5 @@
 """`ladder eval`: its probes, its scoring, and the published figures."""
 
-import difflib
 import json
 from collections import Counter
 
@@ -10,12 +9,6 @@ from support import ROOT, call, copy_course, error, ladder, python
 from ladder.authoring.figures.blocks import saved
 from ladder.course.catalog import CAPABILITIES, lessons
 from ladder.errors import UsageError
-from ladder.finished.agent.arithmetic import check_plan
-from ladder.finished.agent.examples import math_examples, tokens
-from ladder.finished.calls.tool import Tool
-from ladder.finished.replies.numbers import ungrouped
-from ladder.finished.replies.plans import Plan, read_plan
-from ladder.finished.tools.maths import ADVANCED, BASIC
 from ladder.grading.evaluation.probes import Expect, read_probes, read_tasks
 from ladder.grading.evaluation.results import Results, wilson
 from ladder.grading.evaluation.scoring import fault
@@ -32,30 +25,6 @@ def test_there_are_enough_probes():
     new = {path.stem.split("_")[1] for path in ROOT.glob("tests/lessons/test_[0-9]*.py")}
     with_a_model = {lesson.number for lesson in lessons() if lesson.uses_model}
     assert with_a_model - new <= {probe.lesson for probe in probes} <= with_a_model
-
-
-def test_no_prompt_example_is_a_benchmark_question_with_other_numbers():
-    data = ROOT / "benchmarks/data"
-    examples = [tokens(example.question) for example in math_examples().examples]
-
-    def likeness(probes):
-        asked = [tokens(probe.question) for probe in probes]
-        worded = [words for words in asked if sum(map(str.isalpha, words)) > 1]  # Not bare sums.
-        return max(difflib.SequenceMatcher(None, a, e).ratio() for a in worded for e in examples)
-
-    assert likeness(read_tasks(data / "arithmetic.jsonl", "10")) < 0.9
-    assert likeness(probe for probe in read_probes() if probe.lesson == "10") < 1
-    for name in ("unseen", "unseen_wide"):
-        assert likeness(read_tasks(data / f"arithmetic_{name}.jsonl", "10")) < 1
-
-
-def test_every_prompt_example_is_a_plan_that_the_lesson_accepts():
-    tools = [Tool.of(function) for function in (*BASIC, *ADVANCED)]
-    for question, text in math_examples().examples:
-        plan = read_plan(text, tools)
-        assert isinstance(plan, Plan) != text.startswith("FALLBACK"), question
-        if isinstance(plan, Plan):
-            check_plan(plan, ungrouped(question))
 
 
 @pytest.mark.parametrize(

@@ -19,19 +19,13 @@ from ladder.cli.talk.view import View
 from ladder.course.catalog import Lesson
 from ladder.course.command import command_line
 from ladder.errors import UsageError
-from ladder.finished.agent.conversation import Conversation
-from ladder.finished.agent.earlier import replays
-from ladder.finished.agent.examples import math_examples
 from ladder.finished.agent.guided import GuidedProtocol
 from ladder.finished.agent.loop import Limits, solve
-from ladder.finished.agent.planning import PlanProtocol
 from ladder.finished.agent.protocols import PROTOCOLS, ProtocolName
 from ladder.finished.calls.tool import Tool
 from ladder.finished.servers.library import Library
-from ladder.finished.tools.maths import BASIC
 from ladder.run import Outcome, Run
 
-MATH_TOOLS = {function.__name__ for function in BASIC}  # With these, our example plans apply.
 LOCAL_SECONDS = 3600  # The default --max-seconds for a model on this machine.
 HOSTED_TOKENS = 32_768
 CHARACTERS_A_TOKEN = Limits.characters / Limits.tokens
@@ -55,7 +49,6 @@ def answer(
     resume: Annotated[Path | None, "go on with a saved conversation"] = None,
     yes: Annotated[bool, "run tools that may change something, without asking"] = False,
     allow: Annotated[Sequence[str], "the same for one tool; repeatable"] = (),
-    strict: Annotated[bool, "does nothing: unmarked tools always need a yes"] = False,
 ) -> Outcome:
     protocol = protocol or usual_protocol(run)
     limits = limits_for(run, max_steps, max_seconds, context_tokens, max_context)
@@ -78,10 +71,7 @@ def answer(
         run.show("Discovered", ", ".join(tool.name for tool in tools()))
         approval.bind(run, tools())
         talk = PROTOCOLS[protocol](run, tools(), limits)
-        if isinstance(talk, PlanProtocol) and {tool.name for tool in tools()} >= MATH_TOOLS:
-            talk.examples = math_examples()
-        if isinstance(talk, Conversation):
-            talk.instruct({link.name: link.client().instructions for link in toolbox.links})
+        talk.instruct({link.name: link.client().instructions for link in toolbox.links})
         saver = Saver(talk, protocol)
         stack.callback(saver.close)
         saver.open(resume, save)
@@ -110,10 +100,14 @@ def answer(
 
 def usual_protocol(run: Run) -> ProtocolName:
     """The course's own small models cannot steer by native calls, whatever serves them."""
-    if not (provider := run.access and run.access.provider):
-        return "guided" if replays(run, GuidedProtocol.prompt) else "native"
-    is_small = provider.settings.builtin or run.model.lower().startswith("smollm")
-    return "guided" if is_small else "native"
+    model = run.access
+    if model and model.provider:
+        is_small = model.provider.settings.builtin or model.name.lower().startswith("smollm")
+        return "guided" if is_small else "native"
+    # A replay must ask as the recorded run did, and that run's system prompt shows how.
+    recorded = model.recording.requests(model.question) if model and model.recording else []
+    prompts = (request["messages"][0]["content"] for request in recorded)
+    return "guided" if any(p.startswith(GuidedProtocol.prompt) for p in prompts) else "native"
 
 
 def limits_for(run: Run, steps: int, seconds: int, tokens: int, characters: int) -> Limits:

@@ -29,7 +29,6 @@ def test_with_no_terminal_only_a_flag_is_a_yes(model, marks):
     server = served(tool("move", "moved", annotations=marks), tool("other", annotations=marks))
     for flags, made in [
         ([], 0),
-        (["--strict"], 0),
         (["--allow", "other"], 0),
         (["--allow", "move"], 1),
         (["--yes"], 1),

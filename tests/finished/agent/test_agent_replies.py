@@ -4,7 +4,7 @@ import json
 
 import pytest
 from agent_support import STOCK, calls, roles, run_agent, served, tool
-from support import call, completion, ladder, native, result
+from support import call, completion, native
 
 from ladder.errors import BadReply
 from ladder.finished.agent import loop
@@ -181,12 +181,6 @@ def test_a_choice_among_numbers_may_come_as_text():
     assert check_arguments({"level": "1"}, object_schema(level={"enum": [1, 2]})) == {"level": 1}
 
 
-def test_a_refused_answer_stands_once_in_the_history(model):
-    model.says("It is 5.", completion(tool_calls=[native("add", '{"a": 2, "b": 3}')]), "5")
-    done = ladder("run", "10", "What is 2 plus 3?", "--protocol", "native", "--no-slide", "--json")
-    assert result(done)["answer"] == 5 and roles(model.requests[-1]) == "suauat"
-
-
 def test_the_history_stays_in_the_order_that_providers_demand(model):
     broken = completion(tool_calls=[native("count_stock", '{"item": ')])
     model.says(f"[TOOL_CALLS][{CALL}]", "", broken, "731 crates.")
@@ -252,13 +246,13 @@ def test_a_valid_call_passes_an_odd_schema(field, good, bad):
         check_arguments({"value": bad}, schema)
 
 
-@pytest.mark.parametrize("protocol", ["native", "json", "guided", "lines", "plan"])
+@pytest.mark.parametrize("protocol", ["native", "json", "guided", "lines"])
 def test_an_odd_tool_does_not_end_the_run(model, protocol):
     fields = {"a": {"items": [{"type": "int"}], "required": True}, "b": {"type": "any"}, "c": True}
     odd = tool(
         "odd", schema={"type": "object", "properties": fields}, outputSchema={"type": "object"}
     )
-    replies = {"native": calls("free", x=1), "lines": "FUNCTION_CALL: free", "plan": "free()"}
+    replies = {"native": calls("free", x=1), "lines": "FUNCTION_CALL: free"}
     model.says(replies.get(protocol, call("free", x=1)))
     free = tool("free", "ran", schema={"type": "object"}, outputSchema={"type": "object"})
     report = run_agent(served(odd, free), protocol=protocol, max_steps=1)

@@ -1,18 +1,19 @@
 """The agent loop's guards, in each protocol, on scripted replies."""
 
 import json
+from dataclasses import replace
 
 import pytest
 from support import ask, call, completion, ladder, native, refusals, script
 
-from ladder.errors import BadReply
-from ladder.finished.agent.arithmetic import verify
 from ladder.finished.agent.loop import Limits, solve
 from ladder.finished.agent.protocols import PROTOCOLS
-from ladder.finished.replies.reading import Answer
+from ladder.finished.calls.tool import Tool, object_schema
 from ladder.model.access import open_model
 from ladder.run import Run
 
+NUMBER = {"type": "number"}
+ADD = Tool("add", "Add two numbers.", object_schema(a=NUMBER, b=NUMBER), lambda a, b: a + b)
 STEPWISE = ["json", "native", "react", "lines"]
 
 
@@ -34,33 +35,33 @@ def answering(protocol, value):
     }[protocol]
 
 
-def math(question=None, **options):
-    return ask("10", question, no_slide=True, **{"protocol": "plan"} | options)
+def solved(protocol, tool=ADD, limits=None):
+    run = Run(open_model("agent", "Add them."))
+    outcome = solve(PROTOCOLS[protocol](run, [tool], limits), "Add them.")
+    return run.report(outcome) | {"run": run}
 
 
 @pytest.mark.parametrize("protocol", STEPWISE)
-def test_the_three_faults_of_naive_agents(model, protocol):
-    primes = calling(protocol, "primes_between", low=100, high=110)
-    model.says(
-        answering(protocol, 420),
-        calling(protocol, "add", a=101, b=103, c=107, d=109),
-        primes,
-        primes,
-        calling(protocol, "add_list", numbers=[101, 103, 107, 109]),
-        answering(protocol, 421),
-        answering(protocol, 420),
-    )
-    report = math(protocol=protocol)
-    assert report["answer"] == 420
-    assert [made["result"] for made in report["calls"]] == [[101, 103, 107, 109], 420]
-    for cause in ("Call a tool first", "arguments", "repeated call", "No tool returned 421"):
-        assert cause in refusals(report)
+def test_surplus_arguments_and_a_repeated_call_go_back_to_the_model(model, protocol):
+    surplus = calling(protocol, "add", a=101, b=103, c=107, d=109)
+    good = calling(protocol, "add", a=204, b=216)
+    model.says(surplus, good, good, answering(protocol, 420))
+    report = solved(protocol)
+    assert "420" in str(report["answer"]) and [c["result"] for c in report["calls"]] == [420]
+    assert "arguments" in refusals(report) and "repeated call" in refusals(report)
+
+
+@pytest.mark.parametrize("marks", [{"destructive": True}, {"unmarked": True}, {"origin": "depot"}])
+def test_by_default_no_call_that_needs_a_yes_runs(model, marks):
+    model.says(calling("native", "add", a=1, b=2))
+    report = solved("native", replace(ADD, **marks))
+    assert (report["status"], report["calls"]) == ("declined", [])
 
 
 @pytest.mark.parametrize("protocol", STEPWISE)
 def test_a_stuck_model_gives_up_and_shows_how_far_it_got(model, protocol):
     model.says(calling(protocol, "add", a=1, b=2))
-    report = math(protocol=protocol)
+    report = solved(protocol)
     assert (report["status"], len(report["calls"]), report["model_calls"]) == ("gave_up", 1, 4)
     assert "gave: 3" in report["answer"]
 
@@ -70,7 +71,7 @@ def test_invented_observations_leave_the_history(model, protocol):
     invented = "\nObservation: 7777\n" + ("" if protocol == "json" else answering(protocol, 7777))
     bad, good = calling(protocol, "add", a=1), calling(protocol, "add", a=1, b=2)
     model.says(bad + invented, good + invented, answering(protocol, 3))
-    assert math(protocol=protocol)["answer"] == 3
+    assert solved(protocol)["answer"] == 3
     assert "7777" not in json.dumps(model.requests)
 
 
@@ -87,7 +88,7 @@ def test_the_react_lesson_has_the_same_guards(model):
 def test_fallback_is_declined(model, protocol):
     replies = {"json": call("decline", reason="no idea"), "guided": '{"cannot": "no idea"}'}
     model.says(replies.get(protocol, "FALLBACK: no idea"))
-    report = math(protocol=protocol)
+    report = solved(protocol)
     assert (report["status"], report["answer"]) == ("declined", "no idea")
 
 
@@ -99,83 +100,10 @@ def test_fallback_is_declined(model, protocol):
         (Limits(steps=99, characters=4000), "context"),
     ],
 )
-def test_limits(model, math_tools, limits, words):
-    model.says(lambda request: calling("lines", "factorial", n=100 + len(request["messages"])))
-    outcome = solve(PROTOCOLS["lines"](Run(open_model("x", "q")), math_tools, limits), "q")
-    assert outcome.status == "gave_up" and words in outcome.answer
-
-
-@pytest.mark.parametrize(
-    ("said", "results", "value"),
-    [
-        ("The primes from 100 to 110 add up to 420.", [420], 420),
-        ("1,250", [1250], 1250),
-        ("101, 103", [[101, 103]], [101, 103]),
-        ("Yes, it is prime", [True], True),
-        (-3.0, [-3], -3),
-        ("420", [420, "slide.pptx"], 420),
-        ("100", [420, "slide.pptx"], None),
-        ("The sum is 204 (101 + 103).", [[101, 103], 204], 204),
-        ("420", [420, False], 420),
-        ("103", [[101, 103]], 103),
-        ("100", [420], None),
-        ("42", [420], None),
-        ("3", [-3], None),
-        ("1", [True], None),
-        ("four hundred", [420], None),
-    ],
-)
-def test_only_a_tools_number_is_accepted(said, results, value):
-    question = "Add all the prime numbers between 100 and 110."
-    if value is None:
-        with pytest.raises(BadReply):
-            verify(Answer(said), results, question)
-    else:
-        assert verify(Answer(said), results, question) == value
-
-
-def test_a_plan_runs_only_when_it_passes_the_checks_twice(model):
-    model.says("1250 * 8", "1250 * 8 + 7 + 555", "1250 * 8 + 7", "7 + 8 * 1250")
-    report = math("What is 1,250 times 8, plus 7?")
-    assert (report["answer"], report["model_calls"]) == (10007, 4)
-    assert [made["tool"] for made in report["calls"]] == ["multiply", "add"]
-    told = model.requests[-1]["messages"][0]["content"]
-    assert "leaves out [7]" in told and "does not give [555]" in told
-
-
-def test_numbers_in_words_are_not_taken_for_invented_ones(model):
-    model.says("125 * 4", "125 * 4")
-    assert math("What is one hundred and twenty-five times four?")["answer"] == 500
-
-
-@pytest.mark.parametrize(
-    ("signs", "status", "calls"),
-    [("**", "answered", 2), ("*/**", "answered", 4), ("/*/**", "gave_up", 4)],
-)
-def test_a_plan_needs_a_lead_of_two_and_no_call_is_wasted(model, signs, status, calls):
-    model.says(*(f"12 {sign} 4" for sign in signs))
-    report = math("12 times 4")
-    assert (report["status"], report["model_calls"]) == (status, calls)
-
-
-def test_plans_that_differ_do_not_agree_and_stray_numbers_do_not_count(model):
-    model.says("x = 7 * 6\n2 + 3", *(f"add_list([7 {sign} 6, 2, 3])" for sign in "+-*/"))
-    report = math("7 times 6 plus 2 plus 3")
-    assert (report["status"], report["calls"]) == ("gave_up", []) and "[6, 7]" in refusals(report)
-
-
-def test_a_plan_may_explain_a_number_that_it_leaves_out(model):
-    model.says("Expression: 40 * 3\nASSUME: 12 is only the truck's name")
-    assert math("Truck 12 makes 3 trips with 40 boxes. How many boxes?")["answer"] == 120
-
-
-def test_a_failed_call_goes_back_to_the_model(model):
-    model.says("8 / (4 - 4)", "8 / (4 - 4)", "8 / 4 - 4")
-    assert math("8 over 4 minus 4")["answer"] == -2
-    assert "Division by zero" in model.requests[-1]["messages"][0]["content"]
-    model.says("8 / 0")
-    report = math("8 over 0")
-    assert (report["status"], len(report["calls"])) == ("gave_up", 1)
+def test_limits(model, limits, words):
+    model.says(lambda request: calling("lines", "add", a=10**150, b=len(request["messages"])))
+    report = solved("lines", limits=limits)
+    assert report["status"] == "gave_up" and words in report["answer"]
 
 
 @pytest.mark.parametrize("program", ["lesson", "agent"])

@@ -11,22 +11,18 @@ from ladder.errors import BadReply
 from ladder.finished.calls.tool import Call, Tool, object_schema
 from ladder.finished.replies.json_calls import read_call
 from ladder.finished.replies.lines import read_lines
-from ladder.finished.replies.plans import Plan, read_plan
 from ladder.finished.replies.react import read_react
 from ladder.finished.replies.reading import Answer, Decline
-from ladder.finished.tools import maths
 
 SUPPLIER = Tool("read_supplier_status", "", object_schema(supplier_id={"type": "string"}))
-FUNCTIONS = (
-    maths.add,
-    maths.multiply,
-    maths.add_list,
-    maths.subtract,
-    maths.power,
-    maths.factorial,
-)
-TOOLS = [*map(Tool.of, FUNCTIONS), SUPPLIER]
-READERS = {"json": read_call, "react": read_react, "lines": read_lines, "plan": read_plan}
+NUMBER = {"type": "number"}
+TOOLS = [
+    Tool("add", "", object_schema(a=NUMBER, b=NUMBER)),
+    Tool("multiply", "", object_schema(a=NUMBER, b=NUMBER)),
+    Tool("add_list", "", object_schema(numbers={"type": "array", "items": NUMBER})),
+    SUPPLIER,
+]
+READERS = {"json": read_call, "react": read_react, "lines": read_lines}
 CASES = [json.loads(line) for line in (ROOT / "tests/data/replies.jsonl").read_bytes().splitlines()]
 CAUSES = {  # The data's name for a cause, and our words for it.
     "truncated output": "truncated",
@@ -70,6 +66,7 @@ def test_labelled_replies(case):
         ("json", '{"tool":"add","a":1,"b":2} Again: {"tool":"add","a":1,"b":2}'),
         ("react", "Action: **add**\nAction Input: {'a': 1, 'b': 2}\nObservation: 9\nAction: power"),
         ("react", "Thought: sum\nAction: add(1, 2)"),
+        ("react", "Action: `add(1, b=2) = 9`"),
         ("lines", "FUNCTION_CALL: add|1|2\nRESULT: 9\nFUNCTION_CALL: add|9|9\nFINAL_ANSWER: [18]"),
         ("lines", "1. FUNCTION_CALL: `add|1|2`\nFALLBACK: None"),
     ],
@@ -98,17 +95,17 @@ def test_one_plain_meaning_is_taken(kind, reply):
         ("lines", "FUNCTION_CALL: add_list|[1, 2", "truncated"),
         ("lines", "FUNCTION_CALL: read_supplier_status|one\ntwo", "several lines"),
         ("lines", 'FUNCTION_CALL: read_supplier_status|"one', "truncated"),
-        ("plan", "200 * 15% - 10", "percentage"),
-        ("plan", 'read_supplier_status("""a\n$5""")', "one line"),
         ("lines", "FINAL_ANSWER: [42", "truncated"),
-        ("plan", "420", "not in an answer"),
-        ("plan", "add(1, 2, 3)", "Surplus"),
-        ("plan", "add(1)", "Missing"),
-        ("plan", "factorial('many')", "must be of type integer"),
-        ("plan", "__import__('os').getcwd()", "cannot hold"),
-        ("plan", "open('x')", "no tool named"),
-        ("plan", "x + 1", "cannot hold"),
-        ("plan", "1,250 + 4", "without commas"),
+        ("react", "Action: add(1, 2, 3)", "Surplus"),
+        ("react", "Action: add(1, a=2)", "repeated"),
+        ("react", "Action: add(1, b=2, b=3)", "repeated"),
+        ("react", "Action: add(1)", "Missing"),
+        ("react", "Action: add('many', 2)", "must be of type number"),
+        ("react", "Action: add(1e999, 2)", "only the tool's name"),
+        ("react", "Action: add(1, 2) * 3", "only the tool's name"),
+        ("react", "Action: add(multiply(1, 2), 3)", "only the tool's name"),
+        ("react", "Action: add(len('ab'), 3)", "only the tool's name"),
+        ("react", "Action: open('x')", "no tool named"),
     ],
 )
 def test_refusals_name_their_cause(kind, reply, cause):
@@ -124,27 +121,16 @@ def test_text_arguments_stay_as_written(text):
         assert read_lines(f'FUNCTION_CALL: {SUPPLIER.name}|"{text}"', TOOLS) == expected
 
 
-@pytest.mark.parametrize(
-    ("reply", "steps"),
-    [
-        ("[$9 − 4] * 3 factorial", "#1 = subtract(9, 4); #2 = factorial(3); #3 = multiply(#1, #2)"),
-        ("(9-4)(1+2)", "#1 = subtract(9, 4); #2 = add(1, 2); #3 = multiply(#1, #2)"),
-        ("2 x 3 \\* 4", "#1 = multiply(2, 3); #2 = multiply(#1, 4)"),
-        ("10²³", "#1 = power(10, 23)"),
-        ("2^8 + 10 = 999", "#1 = power(2, 8); #2 = add(#1, 10)"),
-        ("PLAN: 5! × 3²", "#1 = factorial(5); #2 = power(3, 2); #3 = multiply(#1, #2)"),
-        ("```\nx = 1 + 2\nadd_list([x, -4])\n```", "#1 = add(1, 2); #2 = add_list([#1, -4])"),
-        ("read_supplier_status('5! = 1')", "#1 = read_supplier_status('5! = 1')"),
-    ],
-)
-def test_plans_become_steps(reply, steps):
-    assert str(read_plan(reply, TOOLS)) == steps
+def test_a_call_in_brackets_may_use_jsons_words():
+    tools = [Tool("set-flags", "", object_schema(flags={"type": "object"}))]
+    reading = read_react('Action: set-flags({"on": [true, None], "n": -1})', tools)
+    assert reading == Call("set-flags", {"flags": {"on": [True, None], "n": -1}})
 
 
 PIECES = [
     *"{}[]():,|'\"\\\n =*`.-!^19",
     *("add", "add_list", '"tool"', '"arguments"', '"a"', '"call"', "null", "1e999", "\ud800"),
-    *("Thought: ", "Action: ", "Action Input: ", "Observation: ", "Final Answer: ", "PLAN: "),
+    *("Thought: ", "Action: ", "Action Input: ", "Observation: ", "Final Answer: "),
     *("FUNCTION_CALL: ", "FINAL_ANSWER: ", "FALLBACK: ", "<think>", "</think>"),
 ]
 
@@ -153,7 +139,7 @@ PIECES = [
 @given(text=st.text() | st.lists(st.sampled_from(PIECES), max_size=25).map("".join))
 def test_any_text_gives_a_reading_or_a_named_refusal(kind, text):
     try:
-        assert isinstance(READERS[kind](text, TOOLS), Call | Answer | Decline | Plan)
+        assert isinstance(READERS[kind](text, TOOLS), Call | Answer | Decline)
     except BadReply as refusal:
         assert len(str(refusal).split()) > 2
 

@@ -191,9 +191,7 @@ def test_ladder_agent_searches_over_mcp(model, tmp_path):
     (folder / "torn.pdf").write_bytes(b"%PDF-1.4 x")
     model.says(call("search_documents", query="freezer"), '{"answer": "-18"}')
     server = command("-m", "ladder", "search", folder, "--mcp", "--mode", "bm25")
-    done = ladder(
-        "agent", "How cold?", "--server", server, "--protocol", "json", "--json", "--strict"
-    )
+    done = ladder("agent", "How cold?", "--server", server, "--protocol", "json", "--json")
     found = result(done)["calls"][0]["result"]
     assert found["passages"] == [{"place": "guard.txt:5", "text": FREEZER}]
     assert "torn.pdf" in json.dumps(found["warnings"])

@@ -9,13 +9,12 @@ from filelock import FileLock, Timeout
 
 from ladder.errors import UsageError
 from ladder.finished.agent.conversation import Conversation
-from ladder.finished.agent.loop import Protocol
 from ladder.finished.context.history import History
 
 
 @dataclass
 class Saver:
-    talk: Protocol
+    talk: Conversation
     protocol: str
     path: Path | None = None
     lock: ExitStack = field(default_factory=ExitStack)
@@ -27,7 +26,7 @@ class Saver:
             self.lock.enter_context(_locked(resume))  # Before reading: the file cannot go stale.
             self.path = resume.resolve()
         if resume:
-            self._conversation().resume(History.read(resume), self.protocol)
+            self.talk.resume(History.read(resume), self.protocol)
         if save:
             self.save_to(save)
 
@@ -35,7 +34,7 @@ class Saver:
         self.lock.close()
 
     def save_to(self, path: Path) -> None:
-        history = self._conversation().history
+        history = self.talk.history
         if path.resolve() == self.path:
             self._write(history, path)
             return
@@ -52,11 +51,11 @@ class Saver:
     def save_step(self) -> None:
         """During a turn, so that what has run is on record even if the program is killed."""
         if self.path:
-            self._try_to_write(self._conversation().as_if_stopped(), self.path)
+            self._try_to_write(self.talk.as_if_stopped(), self.path)
 
     def save_turn(self) -> None:
         if self.path:
-            self._try_to_write(self._conversation().history, self.path)
+            self._try_to_write(self.talk.history, self.path)
 
     def _try_to_write(self, history: History, path: Path) -> None:
         """The turn's answer must not be lost if this fails."""
@@ -71,11 +70,6 @@ class Saver:
     def _write(self, history: History, path: Path) -> None:
         history.protocol = self.protocol
         history.save(path)
-
-    def _conversation(self) -> Conversation:
-        if not isinstance(self.talk, Conversation):
-            raise UsageError(f"--protocol {self.protocol} keeps no conversation. Choose another.")
-        return self.talk
 
 
 @contextmanager

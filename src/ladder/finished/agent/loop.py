@@ -35,7 +35,6 @@ class Protocol(ABC):
     """One conversation with the model. It lasts for a whole chat."""
 
     model_steers = True  # The model picks each call after seeing the last result.
-    why_it_ends = "the reply is an answer and not another call, so the loop ends"
 
     def __init__(self, run: Run, tools: Sequence[Tool], limits: Limits | None = None) -> None:
         self.run = run
@@ -91,23 +90,22 @@ class Protocol(ABC):
         return self.run.client.chat.completions.create(**request)
 
 
-def refuse_destructive(tool: Tool, call: Call) -> None:
-    """The default, for a script that calls its own tools. `ladder agent` asks about far more."""
-    if tool.destructive:
+def refuse_risky(tool: Tool, call: Call) -> None:
+    """With nobody to ask, no call that needs a yes may run."""
+    if tool.risk:
         raise NotApproved(f"{call} was not approved, so it did not run.")
 
 
 def solve(
     protocol: Protocol,
     question: str,
-    verify: Callable[[Answer, list[Any]], Any] = lambda answer, results: answer.plain,
-    approve: Callable[[Tool, Call], None] = refuse_destructive,
+    approve: Callable[[Tool, Call], None] = refuse_risky,
     *,
     current_tools: Callable[[], Sequence[Tool]] | None = None,
     polling: bool = False,
     checkpoint: Callable[[], None] = lambda: None,
 ) -> Outcome:
-    """Run the loop. `verify` may refuse an answer; `approve` stops a call by NotApproved.
+    """Run the loop. `approve` stops a call by raising NotApproved.
 
     With `polling`, a call may be repeated, because the tools' answers can change with time.
     `checkpoint` is called before each wait, for the model or for a tool.
@@ -117,7 +115,7 @@ def solve(
     protocol.restock(current_tools())
     protocol.begin(question)
     try:
-        outcome = _iterate(protocol, verify, approve, current_tools, polling, checkpoint)
+        outcome = _iterate(protocol, approve, current_tools, polling, checkpoint)
     except NotApproved as refusal:
         protocol.run.refused("the call may change something, and was not approved")
         outcome = declined(str(refusal))
@@ -130,7 +128,6 @@ def solve(
 
 def _iterate(
     protocol: Protocol,
-    verify: Callable[[Answer, list[Any]], Any],
     approve: Callable[[Tool, Call], None],
     current_tools: Callable[[], Sequence[Tool]],
     polling: bool,
@@ -153,11 +150,10 @@ def _iterate(
             if isinstance(move, Decline):
                 return declined(move.reason)
             if isinstance(move, Answer):
-                value = verify(move, results)
-                run.checked(protocol.why_it_ends)
-                if notice := rounding_notice(restored(value, results)):
+                run.checked("the reply is an answer and not another call, so the loop ends")
+                if notice := rounding_notice(restored(move.plain, results)):
                     run.notice(notice)
-                return answered(value)
+                return answered(move.plain)
             tool = next(tool for tool in protocol.usable if tool.name == move.tool)
             if protocol.model_steers:  # Check.
                 refuse_repeat(move, made, failed, may_poll=polling and not tool.adds)

@@ -2,17 +2,15 @@
 
 from typing import Literal
 
-from ladder.finished.agent.earlier import Native
+from ladder.finished.agent.conversation import Conversation
 from ladder.finished.agent.guided import GuidedProtocol
-from ladder.finished.agent.loop import Protocol
-from ladder.finished.agent.planning import PlanProtocol
+from ladder.finished.agent.native import NativeProtocol
 from ladder.finished.agent.stepwise import JsonProtocol, LinesProtocol, ReactProtocol
 
-ProtocolName = Literal["plan", "json", "native", "react", "lines", "guided"]
-PROTOCOLS: dict[str, type[Protocol]] = {
-    "plan": PlanProtocol,
+ProtocolName = Literal["json", "native", "react", "lines", "guided"]
+PROTOCOLS: dict[str, type[Conversation]] = {
     "json": JsonProtocol,
-    "native": Native,
+    "native": NativeProtocol,
     "react": ReactProtocol,
     "lines": LinesProtocol,
     "guided": GuidedProtocol,

@@ -1,6 +1,9 @@
 """Read a ReAct reply: Thought, then Action and Action Input, or Final Answer."""
 
+import ast
 import json
+import re
+import warnings
 from collections.abc import Sequence
 
 from ladder.errors import BadReply
@@ -18,11 +21,12 @@ from ladder.finished.replies.labels import (
     sections,
     texts,
 )
-from ladder.finished.replies.plans import read_plan
 from ladder.finished.replies.reading import Answer, Decline, Reading, without_reasoning
 
 LABELS = label_pattern("thought", "action input", "action", "final answer", "fallback")
 ACTION = label_pattern("action")
+CLAIMED_RESULT = re.compile(r"=[-\d.,$ ]++$")
+JSON_WORDS = {"true": True, "false": False, "null": None}
 
 
 def read_react(text: str, tools: Sequence[Tool]) -> Reading:
@@ -57,16 +61,48 @@ def react_history(text: str, call: Call) -> str:
 
 
 def _call(action: str, given: str, tools: Sequence[Tool]) -> Call:
-    name, bracket, _ = action.partition("(")
+    name, bracket, rest = action.partition("(")
     tool = find_tool(name, tools)
     if not bracket:
         return check_call(Call(tool.name, _arguments(given, tool)), tools)
-    plan = read_plan(action, tools)  # `Action: add(2, 3)` has one plain meaning too.
-    if isinstance(plan, Decline) or len(plan.steps) > 1:
-        raise BadReply(SEVERAL)
-    if given and _call(name, given, tools) != plan.steps[0]:
+    call = check_call(Call(tool.name, _in_brackets(bracket + rest, tool)), tools)
+    if given and _call(name, given, tools) != call:
         raise BadReply("Action and Action Input disagree. Put only the tool's name after Action.")
-    return plan.steps[0]
+    return call
+
+
+def _in_brackets(text: str, tool: Tool) -> dict[str, object]:
+    """`Action: add(2, b=3)` has one plain meaning too. It is parsed, and never evaluated."""
+    source = "tool" + CLAIMED_RESULT.sub("", text.strip("`\n "))
+    try:
+        with warnings.catch_warnings(action="ignore"):
+            written = ast.parse(source, mode="eval").body
+        if not (isinstance(written, ast.Call) and isinstance(written.func, ast.Name)):
+            raise ValueError("not one call")
+        values = [_literal(node) for node in written.args]
+        named = {str(word.arg): _literal(word.value) for word in written.keywords}
+    except (SyntaxError, ValueError, TypeError, RecursionError, MemoryError) as error:
+        raise BadReply(
+            "Put only the tool's name after Action, and its arguments after Action Input."
+        ) from error
+    names = list(parameters(tool))
+    arguments = dict(zip(names, values, strict=False)) | named
+    if len(arguments) < len(written.args) + len(written.keywords):
+        raise BadReply(f"Surplus or repeated arguments: {tool.name} takes {', '.join(names)}.")
+    return arguments
+
+
+def _literal(node: ast.expr) -> object:
+    """A value that JSON can carry, in Python's spelling or in JSON's."""
+    match node:
+        case ast.Name(id=word) if word in JSON_WORDS:
+            return JSON_WORDS[word]
+        case ast.List(elts=items):
+            return [_literal(item) for item in items]
+        case ast.Dict(keys=keys, values=items) if all(keys):  # `**more` has no key.
+            pairs = zip(filter(None, keys), items, strict=True)
+            return {str(_literal(key)): _literal(item) for key, item in pairs}
+    return json.loads(json.dumps(ast.literal_eval(node), allow_nan=False))
 
 
 def _arguments(text: str, tool: Tool) -> dict[str, object]:
