@@ -25,8 +25,8 @@ from support import (
 
 from ladder.course.catalog import find_lesson
 from ladder.finished.service.database import Database
-from ladder.finished.service.executor import status_of
 from ladder.finished.service.memory import Memory
+from ladder.finished.service.steps import status_of
 from ladder.finished.service.tools import Tools
 
 

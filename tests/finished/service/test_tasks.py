@@ -14,11 +14,11 @@ from test_service import assemble, steps, todos
 from ladder.errors import LadderError
 from ladder.finished.service import database as storage
 from ladder.finished.service.agent import PlanStep
-from ladder.finished.service.briefing import briefing
 from ladder.finished.service.database import Database, read_only_uri
 from ladder.finished.service.executor import Executor
 from ladder.finished.service.memory import Memory
-from ladder.finished.service.mending import mend
+from ladder.finished.service.plan_fixes import fix_steps
+from ladder.finished.service.plan_prompt import what_is_known
 from ladder.finished.service.planner import Planner
 from ladder.finished.service.refusal import Refusal
 from ladder.finished.service.tools import Tools
@@ -140,7 +140,7 @@ def test_the_model_sees_memory_and_todos(agent, database, model):
 
 def test_a_large_memory_is_cut_to_what_bears_on_the_task():
     listed = [{"id": n, "text": f"job {n} " * 99, "done": False} for n in range(2, 2000)]
-    known = briefing(
+    known = what_is_known(
         "the zebra is fed", {}, [{"id": 1, "text": "feed zebra", "done": False}, *listed]
     )
     assert "1. feed zebra" in known and "1999. job" in known and "1969 more" in known
@@ -256,7 +256,7 @@ def test_a_change_that_nobody_asked_for_never_runs(agent, database, model):
     ],
 )
 def test_a_slip_with_one_reading_is_mended(task, written, mended):
-    steps = mend(json.loads(json.dumps(written)), task, "")
+    steps = fix_steps(json.loads(json.dumps(written)), task, "")
     assert [(each["tool"], each.get("when")) for each in steps] == mended
 
 
@@ -266,7 +266,7 @@ def test_references_move_up_when_a_step_is_dropped():
         step("halve 8", "calculator", "if my limit is over 5", expression="8 / 2"),
         step("keep it as x", "remember", "if my limit is over 5", key="x", value="{step2}"),
     ]
-    steps = mend(written, "If my limit is over 5, halve 8 and keep it as x", "")
+    steps = fix_steps(written, "If my limit is over 5, halve 8 and keep it as x", "")
     assert [each["arguments"] for each in steps] == [
         {"expression": "8 / 2"},
         {"key": "x", "value": "{step1}"},

@@ -2,6 +2,7 @@
 
 import hashlib
 import json
+import time
 import uuid
 from contextlib import suppress
 from typing import Annotated
@@ -9,13 +10,15 @@ from typing import Annotated
 from pydantic import BaseModel, ConfigDict, Field
 
 from ladder.errors import BadReply
+from ladder.finished.service.dependent_steps import waits_for_a_model
 from ladder.finished.service.executor import Executor
-from ladder.finished.service.following import follow
 from ladder.finished.service.memory import Json, Memory, now
 from ladder.finished.service.planner import Planner
 from ladder.finished.service.queues import Turns
 from ladder.finished.service.refusal import Refusal
 from ladder.finished.service.steps import MOST_STEPS, check_plan, status_of
+
+LONGEST_TASK = 3600  # Seconds. A plan that takes longer is left `in_progress`.
 
 Name = Annotated[str, Field(strict=True, max_length=200, pattern=r"\S")]
 Text = Annotated[str, Field(strict=True, max_length=4000, pattern=r"\S")]
@@ -65,7 +68,7 @@ class Agent:
                 plan["id"] = request_id or uuid.uuid4().hex
                 self._memory.save_plan(agent_id, plan, {"kind": "task", "task": task})
             if plan["interrupted"]:  # True until we are about to answer.
-                plan = self._follow(agent_id, plan) | {"interrupted": False}
+                plan = self._run(agent_id, plan) | {"interrupted": False}
                 self._memory.save_plan(agent_id, plan)
         return {
             "agent_id": agent_id,
@@ -106,7 +109,7 @@ class Agent:
             if at_pause:
                 stored = self._executor.run_step(agent_id, stored["id"], reasoning or "")
             if len(stored["results"]) == step_number:  # Otherwise this is a repeat.
-                stored = self._follow(agent_id, stored, steps=1)
+                stored = self._run(agent_id, stored, steps=1)
 
         so_far = stored | {"results": stored["results"][: step_number + 1]}
         status, ran = status_of(so_far), so_far["results"][step_number:]
@@ -120,23 +123,26 @@ class Agent:
     def _plan(self, agent_id: str, task: str) -> Json:
         if not self._planner.describe()["has_model"]:
             return self._planner.plan(task)
-        return self._planner.draft(task, **self._executor.brief(agent_id, task))
+        return self._planner.plan(task, **self._executor.brief(agent_id, task))
 
-    def _follow(self, agent_id: str, plan: Json, steps: int = MOST_STEPS) -> Json:
-        def run_step(settled: Json) -> Json:
-            return self._executor.run_step(agent_id, plan["id"], settled=settled)
-
-        def settle(so_far: Json) -> Json:
-            known = self._executor.brief(agent_id, so_far["task"])["known"]
-            return self._planner.settle(so_far, known)
-
-        return follow(plan, run_step, settle, steps)
+    def _run(self, agent_id: str, plan: Json, steps: int = MOST_STEPS) -> Json:
+        """The plan, once it has ended, failed or paused, or has run this many further steps."""
+        deadline = time.monotonic() + LONGEST_TASK
+        for _ in range(steps):
+            if status_of(plan) != "in_progress" or time.monotonic() > deadline:
+                break
+            settled: Json = {}
+            if waits_for_a_model(plan):
+                known = self._executor.brief(agent_id, plan["task"])["known"]
+                settled = self._planner.settle(plan, known)
+            plan = self._executor.run_step(agent_id, plan["id"], settled=settled)
+        return plan
 
     def _resume(self, agent_id: str) -> Json:
         """Finish the agent's latest plan if a crash or an outage cut it short."""
         plan = self._memory.load_plan(agent_id)
         if plan.get("interrupted") and status_of(plan) == "in_progress":
-            return self._follow(agent_id, plan)
+            return self._run(agent_id, plan)
         return plan
 
     def _stored(self, agent_id: str, given: list[PlanStep]) -> Json:

@@ -2,14 +2,11 @@
 
 from typing import Any
 
-from ladder.finished.service.briefing import briefing
-from ladder.finished.service.following import follow
 from ladder.finished.service.memory import Json, Memory
+from ladder.finished.service.plan_prompt import what_is_known
 from ladder.finished.service.steps import fill_in, referred_to, status_of
 from ladder.finished.service.tools import Tools
 from ladder.text import as_text, shorten
-
-__all__ = ["Executor", "status_of"]
 
 LONGEST_ENTRY = 2000  # Characters of a result that short-term memory keeps.
 
@@ -22,12 +19,14 @@ class Executor:
         """A model is told `known` for a task. Its plan is held against `todos` and `keys`."""
         todos = self._tools.call(agent_id, "todo_list", {}, "brief")["result"]
         values = self._memory.get(agent_id)["long_term"]
-        return {"known": briefing(task, values, todos), "todos": todos, "keys": list(values)}
+        return {"known": what_is_known(task, values, todos), "todos": todos, "keys": list(values)}
 
     def run_plan(self, agent_id: str, plan_id: str) -> Json:
-        """Go on from wherever the plan stands, until it ends, fails or pauses."""
+        """Go on from wherever the plan stands, until it ends, fails or pauses. Asks no model."""
         plan = self._memory.load_plan(agent_id, plan_id)
-        return follow(plan, lambda settled: self.run_step(agent_id, plan_id, settled=settled))
+        while status_of(plan) == "in_progress":
+            plan = self.run_step(agent_id, plan_id)
+        return plan
 
     def run_step(
         self,

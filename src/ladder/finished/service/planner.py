@@ -5,12 +5,13 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 
 from ladder.errors import BadReply, GaveUp, LadderError
-from ladder.finished.service import drafting, settling
-from ladder.finished.service.earlier import plan_by_model
+from ladder.finished.service import dependent_steps
 from ladder.finished.service.memory import Json
+from ladder.finished.service.plan_prompt import NOTHING_KNOWN
+from ladder.finished.service.plan_request import plan_by_model
+from ladder.finished.service.plan_review import Review
 from ladder.finished.service.queues import MOST_FOR_THE_MODEL, too_many
 from ladder.finished.service.refusal import NotUnderstood, Refusal
-from ladder.finished.service.review import Review
 from ladder.finished.service.rules import plan_by_rules
 from ladder.finished.service.steps import check_plan
 from ladder.run import Run
@@ -31,13 +32,27 @@ class Planner:
         """`has_model`. The rules need not be told what an agent knows."""
         return {"has_model": bool(self._open_run)}
 
-    def draft(self, task: str, known: str, todos: list[Json], keys: list[str]) -> Json:
-        """`steps` and `planned_by`, given the executor's brief. With no steps, a `message`."""
-        return self._plan(task, lambda run: drafting.draft(run, Review(task, known, todos, keys)))
-
-    def plan(self, task: str) -> Json:
-        """The same from the task alone, so with no memory and no conditions."""
-        return self._plan(task, lambda run: {"steps": plan_by_model(run, task)})
+    def plan(
+        self,
+        task: str,
+        known: str = NOTHING_KNOWN,
+        todos: list[Json] | None = None,
+        keys: list[str] | None = None,
+    ) -> Json:
+        """`steps` and `planned_by`, or no steps and a `message`. The executor's `brief` gives the
+        last three arguments, which only a model needs."""
+        if not self._open_run:
+            return _by_rules(task)
+        review = Review(task, known, todos or [], keys or [])
+        try:
+            with self._reaching_the_model():
+                return plan_by_model(self._open_run(task), review) | {"planned_by": "model"}
+        except NotUnderstood as part:
+            cause = f"No tool does this part: {part}"
+        except GaveUp as limit:
+            cause = str(limit)
+        by_rules = _by_rules(task)  # They take only what they wholly understand, so they may try.
+        return by_rules if by_rules["steps"] else _declined("model", cause)
 
     def settle(self, plan: Json, known: str) -> Json:
         """What the results so far mean for a plan's next step."""
@@ -45,24 +60,9 @@ class Planner:
             return {}
         try:
             with self._reaching_the_model():
-                return settling.settle(self._open_run(plan["task"]), plan, known)
+                return dependent_steps.settle(self._open_run(plan["task"]), plan, known)
         except GaveUp as limit:
             return {"error": f"The model could not settle this step. {limit}"}
-
-    def _plan(self, task: str, by_model: Callable[[Run], Json]) -> Json:
-        if not self._open_run:
-            return _by_rules(task)
-        cause = ""
-        try:
-            with self._reaching_the_model():
-                if (plan := by_model(self._open_run(task)))["steps"]:
-                    return plan | {"planned_by": "model"}
-        except NotUnderstood as part:
-            cause = f"No tool does this part: {part}"
-        except GaveUp as limit:
-            cause = str(limit)
-        by_rules = _by_rules(task)  # They take only what they wholly understand, so they may try.
-        return _declined("model", cause) if cause and not by_rules["steps"] else by_rules
 
     @contextmanager
     def _reaching_the_model(self) -> Iterator[None]:

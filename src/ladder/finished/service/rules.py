@@ -1,7 +1,7 @@
 """Plan with no model. A task is taken only if a fixed pattern accounts for every word of it.
 
-The danger lies in the blanks of the patterns, which could swallow a further order. So `slots.py`
-says what each kind of blank may hold, and a clause whose blank holds more is not understood.
+The danger lies in the blanks of the patterns, which could swallow a further order. So each kind of
+blank has a reader in `rule_blanks.py`, and a clause whose blank holds more is not understood.
 """
 
 import re
@@ -9,9 +9,9 @@ from collections.abc import Callable
 from contextlib import suppress
 from typing import Any
 
-from ladder.finished.service import slots
+from ladder.finished.service import rule_blanks
 from ladder.finished.service.refusal import NotUnderstood
-from ladder.finished.service.slots import LIST, PREVIOUS, QUOTED, RESULT, Unclear
+from ladder.finished.service.rule_blanks import LIST, PREVIOUS, QUOTED, RESULT, Unclear
 from ladder.finished.service.steps import MOST_STEPS, Step, referred_to
 
 TODO = rf"(?:to-?do|item|task) #?(?P<id>\d{{1,9}})(?: (?:from|on|in) {LIST})?"
@@ -47,20 +47,20 @@ RULES = [  # A tool, and a pattern. Each named group is a kind of blank.
 ]
 # For each kind of blank: the argument that it fills, and its reader.
 BLANKS: dict[str, tuple[str, Callable[[str], Any]]] = {
-    "item": ("text", slots.item),
-    "text": ("text", slots.phrase),
-    "value": ("value", slots.value),
-    "literal": ("value", slots.literal),
-    "query": ("query", slots.phrase),
-    "sought": ("query", slots.sought),
-    "question": ("question", slots.question),
-    "key": ("key", slots.key),
-    "location": ("location", slots.place),
-    "expression": ("expression", slots.expression),
+    "item": ("text", rule_blanks.item),
+    "text": ("text", rule_blanks.phrase),
+    "value": ("value", rule_blanks.value),
+    "literal": ("value", rule_blanks.literal),
+    "query": ("query", rule_blanks.phrase),
+    "sought": ("query", rule_blanks.sought),
+    "question": ("question", rule_blanks.question),
+    "key": ("key", rule_blanks.key),
+    "location": ("location", rule_blanks.place),
+    "expression": ("expression", rule_blanks.expression),
     "id": ("id", int),
     "done": ("done", bool),
 }
-JOINT = re.compile(rf"{QUOTED}|(?P<joint>(?:{slots.JOINT})+)", re.IGNORECASE)
+JOINT = re.compile(rf"{QUOTED}|(?P<joint>(?:{rule_blanks.JOINT})+)", re.IGNORECASE)
 POLITE = re.compile(
     r"^(?:(?:please|can you|could you|also|first|next|now|finally),? )+|,? please$", re.IGNORECASE
 )
@@ -93,7 +93,7 @@ def _with_clause(steps: list[Step], clause: str, after: str) -> list[Step] | Non
             with suppress(Unclear):
                 blanks = found.groupdict()
                 if "text" in blanks:
-                    slots.refuse_running_on(blanks["text"], after)
+                    rule_blanks.refuse_running_on(blanks["text"], after)
                 arguments = {BLANKS[kind][0]: BLANKS[kind][1](blanks[kind]) for kind in blanks}
                 return _linked(steps, {"tool": tool, "arguments": arguments}, blanks)
     return None
@@ -105,7 +105,7 @@ def _linked(steps: list[Step], step: Step, blanks: dict[str, str]) -> list[Step]
     if not any(PREVIOUS in str(value) for value in given.values()):
         if any(not earlier["tool"].startswith("todo_") for earlier in steps):
             for kind in blanks.keys() & {"item", "text", "value", "literal", "query", "sought"}:
-                slots.refuse_pointing_back(blanks[kind], opening_too=step["tool"] != "search")
+                rule_blanks.refuse_pointing_back(blanks[kind], opening_too=step["tool"] != "search")
         return [*steps, step]
     steps = steps or [{"tool": "recall", "arguments": {"key": "last_result"}}]
     source = len(steps)

@@ -1,10 +1,16 @@
-"""The prompt and the worked examples for drafting. They never vary, so the engine keeps them."""
+"""What the planner's model is sent: a prompt, worked examples, what the agent knows, and the task.
+
+The prompt and the examples never vary, so the engine reads them once and keeps them.
+"""
 
 from collections.abc import Sequence
 from typing import Any
 
-from ladder.finished.service.briefing import briefing
-from ladder.text import as_text
+from ladder.finished.context.relevance import ranked
+from ladder.text import as_text, shorten
+
+MOST_LINES = 30  # Of memory, and again of todos.
+LONGEST_LINE = 200
 
 PROMPT = """\
 Turn the user's task into steps: one for each thing that it asks, and no others.
@@ -32,15 +38,35 @@ def request(known: str, task: str, causes: Sequence[str] = ()) -> str:
     return f"For reference only:\n{known}{refused}\n\nThe task: {task}"
 
 
+def what_is_known(task: str, values: dict[str, Any], todos: list[dict[str, Any]]) -> str:
+    """An agent's memory and todos as text: all of them, or those that bear on the task."""
+    remembered = [f"{as_text([key])[1:-1]} = {as_text([values[key]])[1:-1]}" for key in values]
+    listed = [f"{t['id']}. {t['text']}{' (done)' if t['done'] else ''}" for t in todos]
+    return f"Memory:{_some(task, remembered)}\nTodo list:{_some(task, listed)}"
+
+
+def _some(task: str, lines: list[str]) -> str:
+    """Those that share words with the task, and then the newest."""
+    lines = [shorten(" ".join(line.split()), LONGEST_LINE) for line in lines]
+    wanted = dict.fromkeys([*ranked(task, lines), *reversed(range(len(lines)))])
+    kept = [lines[at] for at in sorted(list(wanted)[:MOST_LINES])]
+    if len(kept) < len(lines):
+        kept.append(f"(and {len(lines) - len(kept)} more)")
+    return "".join(f"\n{line}" for line in kept) or " empty"
+
+
+NOTHING_KNOWN = what_is_known("", {}, [])
+
+
 def _step(part: str, tool: str, when: str = "always", **arguments: Any) -> dict[str, Any]:
     return {"part": part, "when": when, "tool": tool, "arguments": arguments}
 
 
-def _example(task: str, *steps: dict[str, Any], known: str = briefing("", {}, [])) -> Any:
+def _example(task: str, *steps: dict[str, Any], known: str = NOTHING_KNOWN) -> Any:
     return request(known, task), as_text({"steps": steps})
 
 
-SOME = briefing(
+SOME = what_is_known(
     "",
     {"vet": "Elm Clinic", "mileage": 640, "last_result": 30},
     [

@@ -7,7 +7,7 @@ from ladder.errors import BadReply, ToolFailure
 from ladder.finished.search.evidence import NUMBER, facts
 from ladder.finished.service.calculator import read_expression
 from ladder.finished.service.memory import Json
-from ladder.finished.service.mending import CONDITIONAL, is_made_up
+from ladder.finished.service.plan_fixes import CONDITIONAL, is_made_up
 from ladder.finished.service.refusal import NotUnderstood
 from ladder.finished.service.steps import CHANGES, REFERENCE, Step
 from ladder.finished.service.targets import check_keys, check_todos

@@ -1,4 +1,4 @@
-"""Slips in a model's steps that have only one reading. Code mends them: a retry seldom does."""
+"""Fix the mistakes in a model's steps that have only one reading. A retry seldom does."""
 
 import json
 import re
@@ -13,14 +13,14 @@ QUESTION = re.compile(r"(?:also,? |and )?(?:what|who|where|which|how)\b[^.?]*\?$
 A_SUM = re.compile(r"[\d)}] *[-+*/^%] *[\d({]")
 
 
-def mend(written: list[Step], task: str, known: str) -> list[Step]:
+def fix_steps(written: list[Step], task: str, known: str) -> list[Step]:
     steps = _without_run_on(written, task)
     for at in reversed(range(len(steps))):
         if len(steps) > 1 and _is_idle(steps[at], task):
             steps = _without(steps, at)
     for at, step in enumerate(steps):
-        _mend_condition(step, steps[at + 1 :], task)
-        _mend_todo(step, steps[:at], task, known)
+        _fix_condition(step, steps[at + 1 :], task)
+        _fix_todo(step, steps[:at], task, known)
     return steps
 
 
@@ -67,7 +67,7 @@ def _without(steps: list[Step], at: int) -> list[Step]:
     return kept
 
 
-def _mend_condition(step: Step, later: list[Step], task: str) -> None:
+def _fix_condition(step: Step, later: list[Step], task: str) -> None:
     if step.get("when") in ("if", "unless") and step["tool"] not in CHANGES:
         del step["when"]
     when, part = step.get("when") or ALWAYS, as_text(step.get("part", ""))
@@ -81,7 +81,7 @@ def _mend_condition(step: Step, later: list[Step], task: str) -> None:
         step.pop("when", None)
 
 
-def _mend_todo(step: Step, earlier: list[Step], task: str, known: str) -> None:
+def _fix_todo(step: Step, earlier: list[Step], task: str, known: str) -> None:
     given = step["arguments"]
     if given.get("text") and given.get("done") is False:  # To reword is not to reopen.
         del given["done"]

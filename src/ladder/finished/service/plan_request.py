@@ -1,26 +1,28 @@
-"""A model drafts the steps of a task, seeing the agent's memory and todos.
+"""Ask a model for the steps of a task, seeing the agent's memory and todos.
 
 Each step names the part of the task that it does. That keeps a small model on the task, and lets
 code see what it left out.
 """
 
 from functools import partial
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from ladder.errors import BadReply
 from ladder.finished.agent.repair import Messages, chat, with_repair
-from ladder.finished.calls.schemas import strict_arguments
+from ladder.finished.calls.schemas import json_format, strict_arguments
 from ladder.finished.calls.tool import Schema, Tool, object_schema
 from ladder.finished.replies.json_calls import find_json
-from ladder.finished.service.asking import ask_for
-from ladder.finished.service.drafting_examples import EXAMPLES, PROMPT, request
 from ladder.finished.service.memory import Json
-from ladder.finished.service.mending import mend
+from ladder.finished.service.plan_fixes import fix_steps
+from ladder.finished.service.plan_prompt import EXAMPLES, PROMPT, request
+from ladder.finished.service.plan_review import Review
 from ladder.finished.service.refusal import NotUnderstood
-from ladder.finished.service.review import Review
 from ladder.finished.service.steps import TOOLS, check_plan
 from ladder.run import Run
 from ladder.text import as_text
+
+if TYPE_CHECKING:
+    from openai.types.chat import ChatCompletion
 
 TEXT = {"type": "string"}
 NO_TOOL = Tool("cannot", "", object_schema())
@@ -37,7 +39,7 @@ def _step_schema(tool: Tool) -> Schema:
 STEPS = {"type": "array", "items": {"anyOf": [_step_schema(tool) for tool in [*TOOLS, NO_TOOL]]}}
 
 
-def draft(run: Run, review: Review) -> Json:
+def plan_by_model(run: Run, review: Review) -> Json:
     """`steps`, and the `parts` of the task that they do. Raises NotUnderstood or GaveUp."""
 
     def propose(run: Run, repairs: Messages) -> Any:
@@ -49,8 +51,15 @@ def draft(run: Run, review: Review) -> Json:
     return with_repair(run, [], propose, partial(_read, review))
 
 
+def ask_for(name: str, schema: Schema, run: Run, messages: Messages) -> "ChatCompletion":
+    """The one kind of request that the planner makes: JSON that fits a schema."""
+    return run.client.chat.completions.create(
+        model=run.model, messages=messages, response_format=json_format(name, schema), temperature=0
+    )
+
+
 def _read(review: Review, text: str) -> Json:
-    written = mend(_written(text), review.task, review.known)
+    written = fix_steps(_written(text), review.task, review.known)
     parts = [as_text(step.get("part") or review.task) for step in written]
     for step, part in zip(written, parts, strict=True):
         if step["tool"] == NO_TOOL.name:
