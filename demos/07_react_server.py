@@ -7,13 +7,11 @@ state, so no client can see another's. Each docstring is the description that a 
 """
 
 import argparse
-import math
-import operator
 import socket
 import sys
 from collections.abc import Callable
 from contextlib import suppress
-from typing import Annotated
+from typing import Annotated, Any
 
 import uvicorn
 from mcp.server import MCPServer
@@ -22,6 +20,7 @@ from mcp.types import ToolAnnotations
 from pydantic import WithJsonSchema
 
 from helpers import exact_numbers as exact
+from helpers import math_tools
 
 mcp = MCPServer("math", log_level="WARNING")
 READS = ToolAnnotations(read_only_hint=True)
@@ -29,81 +28,65 @@ READS = ToolAnnotations(read_only_hint=True)
 Number = Annotated[int | float, WithJsonSchema({"type": "number"})]  # An integer stays exact.
 
 
-def exactly(operation: Callable[..., exact.Value], *numbers: Number) -> Number:
+def exactly(operation: Callable[..., Any], *numbers: Number) -> Number:
     """Work in fractions, so that 0.1 + 0.2 is 0.3. Only a ToolError's words reach the client."""
-    try:
+    with math_tools.failures_as(ToolError):
         result: Number = exact.as_json(operation(*map(exact.read, numbers)))
-    except ZeroDivisionError as error:
-        raise ToolError("Division by zero is undefined.") from error
-    except OverflowError as error:
-        raise ToolError(exact.TOO_LARGE) from error
-    except ValueError as error:
-        raise ToolError(str(error)) from error
     return result
-
-
-def count(n: int, most: int) -> int:
-    """Refuse before computing: a server that is busy with one huge number serves nobody."""
-    if not 0 <= n <= most:
-        raise ToolError(f"The number must be from 0 to the limit, {most:,}.")
-    return n
 
 
 @mcp.tool(annotations=READS)
 def add(a: Number, b: Number) -> Number:
     """Add two numbers."""
-    return exactly(operator.add, a, b)
+    return exactly(math_tools.add, a, b)
 
 
 @mcp.tool(annotations=READS)
 def subtract(a: Number, b: Number) -> Number:
     """Subtract b from a."""
-    return exactly(operator.sub, a, b)
+    return exactly(math_tools.subtract, a, b)
 
 
 @mcp.tool(annotations=READS)
 def multiply(a: Number, b: Number) -> Number:
     """Multiply two numbers."""
-    return exactly(operator.mul, a, b)
+    return exactly(math_tools.multiply, a, b)
 
 
 @mcp.tool(annotations=READS)
 def divide(a: Number, b: Number) -> Number:
     """Divide a by b."""
-    return exactly(operator.truediv, a, b)
+    return exactly(math_tools.divide, a, b)
 
 
 @mcp.tool(annotations=READS)
 def power(a: Number, b: Number) -> Number:
     """Raise a to the power b."""
-    return exactly(exact.power, a, b)
+    return exactly(math_tools.power, a, b)
 
 
 @mcp.tool(annotations=READS)
 def sqrt(a: Number) -> Number:
     """The square root of a."""
-    return exactly(exact.power, a, 0.5)
+    return exactly(math_tools.sqrt, a)
 
 
 @mcp.tool(annotations=READS)
 def factorial(n: int) -> int:
     """The factorial of n."""
-    return math.factorial(count(n, most=1400))
+    return int(exactly(math_tools.factorial, n))
 
 
 @mcp.tool(annotations=READS)
 def double_factorial(n: int) -> int:
     """The double factorial of n: n * (n - 2) * (n - 4) and so on."""
-    return math.prod(range(count(n, most=2600), 0, -2))
+    return int(exactly(math_tools.double_factorial, n))
 
 
 @mcp.tool(annotations=READS)
 def tetration(a: Number, b: int) -> Number:
     """Tetrate a to b: a tower of powers, made of b copies of a."""
-    result: Number = 1
-    for _ in range(count(b, most=100)):
-        result = power(a, result)
-    return result
+    return exactly(math_tools.tetration, a, b)
 
 
 if __name__ == "__main__":

@@ -1,15 +1,12 @@
 """Lesson 09b's tools. Each raises ValueError, with the cause, if it cannot do its job."""
 
-import math
 import re
 import zlib
-from collections.abc import Callable
-from fractions import Fraction
 from pathlib import Path
 from typing import Any
 
 from . import exact_numbers as exact
-from . import expressions
+from . import math_tools
 from .agent_memory import Memory
 from .passages import load_passages
 from .word_stems import terms
@@ -37,18 +34,6 @@ MENU: dict[str, tuple[str, dict[str, Any]]] = {
     "recall": ("Get a stored value. last_result is the last task's.", {"key": TEXT}),
     "reason": ("Pause until the user has decided something.", {"question": TEXT}),
 }
-
-
-def factorial(n: exact.Value) -> int:
-    if n != int(n) or not 0 <= n <= 1400:
-        raise ValueError("A factorial needs a whole number from 0 to the limit, 1,400.")
-    return math.factorial(int(n))
-
-
-FUNCTIONS: dict[str, Callable[..., Any]] = {
-    "sqrt": lambda a: exact.power(a, Fraction(1, 2)),
-    "factorial": factorial,
-} | {name: getattr(math, name) for name in ("sin", "cos", "tan", "log")}
 
 
 def words(text: str) -> list[str]:
@@ -97,12 +82,8 @@ class Tools:
         self.memory = memory
 
     def calculator(self, expression: str) -> Any:
-        try:
-            return exact.as_json(expressions.calculate(expression.strip(" ="), FUNCTIONS))
-        except ZeroDivisionError as error:
-            raise ValueError("Division by zero is undefined.") from error
-        except OverflowError as error:
-            raise ValueError(exact.TOO_LARGE) from error
+        with math_tools.failures_as(ValueError):
+            return exact.as_json(math_tools.calculate(expression.strip(" =")))
 
     def weather(self, location: str) -> str:
         seed = zlib.crc32(location.casefold().encode())

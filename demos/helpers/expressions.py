@@ -43,6 +43,10 @@ DOUBTFUL = {  # Notation that Python would read in a way that may not be meant.
 }
 
 
+class Unreadable(ValueError):
+    """The text is no calculation at all, unlike 1 / 0, which is one that has no result."""
+
+
 def whole(how: Callable[[Value], int], value: Value) -> Value:
     """Round to a whole number. A float that is too near one to tell stays a float."""
     if isinstance(value, float) and math.isclose(value, round(value), rel_tol=1e-12):
@@ -77,7 +81,7 @@ def evaluate(text: str, names: Mapping[str, Any], functions: Functions) -> Any:
             case ast.Name(name) if name in names:
                 return names[name]
             case ast.Name(name):
-                raise ValueError(f"{name} has no value. Give it one in an earlier step.")
+                raise Unreadable(f"{name} has no value. Give it one in an earlier step.")
             case ast.List(items):
                 return [number(item) for item in items]
             case ast.UnaryOp(ast.USub() | ast.UAdd() as sign, operand):
@@ -86,7 +90,7 @@ def evaluate(text: str, names: Mapping[str, Any], functions: Functions) -> Any:
                 return limited(OPERATORS[type(sign)](number(left), number(right)))
             case ast.Call(ast.Name(name) | ast.Attribute(ast.Name("math"), name), given, []):
                 if name not in (known := {**BUILT_IN, **functions}):
-                    raise ValueError(f"There is no function named {name}.")
+                    raise Unreadable(f"There is no function named {name}.")
                 result = known[name](*map(value, given))
                 if isinstance(result, list) and len(result) > LONGEST:
                     raise ValueError(f"A list is too long: the limit is {LONGEST:,} items.")
@@ -95,13 +99,13 @@ def evaluate(text: str, names: Mapping[str, Any], functions: Functions) -> Any:
 
     def number(node: ast.expr) -> Value:
         if not isinstance(found := value(node), int | Value):
-            raise ValueError(f"`{ast.unparse(node)}` is not a number.")
+            raise Unreadable(f"`{ast.unparse(node)}` is not a number.")
         return limited(Fraction(found) if isinstance(found, int) else found)
 
     try:
         return value(ast.parse(text := text.strip(), mode="eval").body)
     except (SyntaxError, TypeError, RecursionError, MemoryError) as error:
-        raise ValueError(
+        raise Unreadable(
             f"Cannot calculate `{text[:80]}`. Write numbers with no commas and no units."
         ) from error
 
@@ -109,15 +113,15 @@ def evaluate(text: str, names: Mapping[str, Any], functions: Functions) -> Any:
 def steps_of(text: str) -> list[list[str]]:
     """Each step, cut at its `=` signs."""
     if len(text) > LONGEST:
-        raise ValueError(f"That is too long: the limit is {LONGEST:,} characters.")
+        raise Unreadable(f"That is too long: the limit is {LONGEST:,} characters.")
     for pattern, replacement in AS_PYTHON.items():
         text = re.sub(pattern, replacement, text)
     for pattern, advice in DOUBTFUL.items():
         if re.search(pattern, text, re.DOTALL):
-            raise ValueError(advice)
+            raise Unreadable(advice)
     steps = [re.split(" *=+ *", step.strip()) for step in re.split("[;\n]", text) if step.strip()]
     if not steps:
-        raise ValueError("There is nothing to calculate.")
+        raise Unreadable("There is nothing to calculate.")
     return steps
 
 

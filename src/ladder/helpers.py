@@ -14,5 +14,6 @@ if TYPE_CHECKING:  # A type checker does not follow `__path__`.
     from helpers import agent_memory as agent_memory
     from helpers import exact_numbers as exact_numbers
     from helpers import expressions as expressions
+    from helpers import math_tools as math_tools
     from helpers import providers as providers
     from helpers import thought_tree as thought_tree

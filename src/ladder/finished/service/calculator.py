@@ -1,49 +1,60 @@
-"""The service's calculator: parsed into calls to the math tools, and never evaluated by Python."""
+"""The service's calculator: lesson 10's `calculate`, for one sum as a person would type it."""
 
 import re
+import unicodedata
+from collections.abc import Callable
+from contextlib import suppress
+from fractions import Fraction
 from typing import Any
 
-from ladder.errors import BadReply, ToolFailure
-from ladder.finished.calls.arguments import check_arguments, read_number
-from ladder.finished.calls.tool import Tool
-from ladder.finished.replies.plans import Plan, fill, read_plan
-from ladder.finished.tools import maths
+from ladder.errors import ToolFailure
+from ladder.helpers import exact_numbers as exact
+from ladder.helpers import expressions, math_tools
 from ladder.text import shorten
 
-ARITHMETIC = {
-    function.__name__: Tool.of(function)
-    for function in (*maths.BASIC, maths.remainder, maths.log, maths.sin, maths.cos, maths.tan)
+LONGEST_FRACTION = 200  # Characters. A longer one is not handed to the next step.
+NOT_ONE_SUM = re.compile(r"[=;#\n]|\d,\d{3}")  # `max(1,250)` would be read as two numbers.
+NOTATION: dict[str, str | Callable[[re.Match[str]], str]] = {  # Beyond what `calculate` reads.
+    r"(?i)(?<![\d.])([\d.]++) ?% *(?:of\b|\*)": r"(\1 / 100) *",
+    r"(?<![\w.])(\d++)!!": r"double_factorial(\1)",
+    r"(?<![\w.])(\d++) +factorial\b(?!\()": r"factorial(\1)",
+    r"√ *([\d.]+)": r"sqrt(\1)",
+    "√": "sqrt",
+    "[⁰¹²³⁴-⁹]+": lambda raised: "**" + unicodedata.normalize("NFKC", raised[0]),
+    r"(?<=[\d)]) ++x ++(?=[\d(])|(?<=\))x(?=\()": "*",
+    r"\[": "(",
+    r"\]": ")",
 }
-PERCENTAGE = re.compile(r"(?<![\d.])([\d.]++) ?% *(?:of\b|\*)", re.IGNORECASE)
-MORE_THAN_ONE = re.compile(r"[=;#\n]")  # Only the last sum's result would be given.
 
 
-def read_expression(expression: str) -> Plan | int | float:
-    """Raises ToolFailure for anything but one sum."""
-    if (number := read_number(expression.strip("() "))) is not None:
-        return number
-    try:
-        plan = read_plan(PERCENTAGE.sub(r"(\1 / 100) *", expression), list(ARITHMETIC.values()))
-        if not isinstance(plan, Plan) or MORE_THAN_ONE.search(expression.strip().rstrip("=; ")):
-            raise BadReply
-    except BadReply as error:
-        raise ToolFailure(
-            f"Cannot calculate {shorten(expression)!r}. Give one sum, of numbers without commas, "
-            "brackets, + - * / % ** and functions such as sqrt."
-        ) from error
-    return plan
+def calculator(expression: str) -> dict[str, Any]:
+    """A step's `result`. If JSON cannot hold it, also `rounded`, and `exact` for a fraction."""
+    with math_tools.failures_as(ToolFailure):
+        value = _value_of(expression)
+        result = exact.as_json(value)
+        if exact.written(value) == str(result):
+            return {"result": result}
+    if isinstance(value, Fraction) and len(str(value)) <= LONGEST_FRACTION:
+        return {"result": result, "rounded": True, "exact": str(value)}
+    return {"result": result, "rounded": True}
 
 
-def calculator(expression: str) -> Any:
-    if not isinstance(plan := read_expression(expression), Plan):
-        return plan
-    results: list[Any] = []
-    for step in plan.steps:
-        tool = ARITHMETIC[step.tool]
-        assert tool.function
-        try:
-            arguments = check_arguments(fill(step.arguments, results), tool.schema)
-        except BadReply as error:
-            raise ToolFailure(f"Cannot calculate {shorten(expression)!r}. {error}") from error
-        results.append(tool.function(**arguments))
-    return results[-1]
+def read_expression(expression: str) -> None:
+    """Raises ToolFailure for anything but one sum. `1 / 0` is one, and fails only when it runs."""
+    with suppress(ValueError, ArithmeticError):
+        _value_of(expression)
+
+
+def _value_of(expression: str) -> exact.Value:
+    text = expression.strip().rstrip("=; ")
+    for pattern, replacement in NOTATION.items():
+        text = re.sub(pattern, replacement, text)
+    with suppress(expressions.Unreadable):
+        if not NOT_ONE_SUM.search(text):
+            value = math_tools.calculate(text)
+            if isinstance(value, exact.Value):  # Some of the tools give a list, or yes or no.
+                return value
+    raise ToolFailure(
+        f"Cannot calculate {shorten(expression)!r}. Give one sum, of numbers without commas, "
+        "brackets, + - * / % ** and functions such as sqrt."
+    )

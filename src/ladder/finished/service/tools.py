@@ -8,7 +8,6 @@ from typing import TYPE_CHECKING, Any
 
 from ladder.errors import BadReply, ToolFailure
 from ladder.finished.calls.arguments import check_call
-from ladder.finished.calls.rounded import Rounded
 from ladder.finished.calls.tool import Call
 from ladder.finished.service.calculator import calculator
 from ladder.finished.service.database import Database
@@ -17,12 +16,6 @@ from ladder.finished.service.todos import Todos
 
 if TYPE_CHECKING:
     from ladder.finished.search.index import Index
-
-
-def _rounding(result: Any) -> dict[str, Any]:
-    if not isinstance(result, Rounded):
-        return {}
-    return {"rounded": True} | ({"exact": result.fraction} if result.fraction else {})
 
 
 def weather(location: str) -> str:
@@ -41,9 +34,10 @@ class Tools:
         own = [item for item in TOOLS if item.name in functions or item.name.startswith("todo_")]
         try:
             call = check_call(Call(tool, arguments), own)
+            if call.tool == "calculator":
+                return calculator(**call.arguments)
             if call.tool in functions:
-                result = functions[call.tool](*call.arguments.values())
-                return {"result": result} | _rounding(result)
+                return {"result": functions[call.tool](*call.arguments.values())}
             return {"result": self._once(agent_id, call, key)}
         except (BadReply, ToolFailure) as failure:
             return {"error": str(failure)}
