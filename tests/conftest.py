@@ -22,7 +22,7 @@ settings.load_profile("quick")
 # What `--quick` runs: each lesson as a user does, the course's shape, and the cheap files.
 QUICK = re.compile(
     r"::test_(a_recorded_run|the_main_job|a_lesson_is_whole|imports_point)"
-    r"|/test_(agent_config|agent_guided|agent_replies|class|documents|files|loop|matching"
+    r"|/test_(agent_config|agent_guided|agent_replies|class|documents|filesystem|loop|matching"
     r"|orders_server|player|providers|replies|schemas|service|settings|tasks|thinking)\.py"
 )
 

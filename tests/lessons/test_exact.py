@@ -7,14 +7,14 @@ from fractions import Fraction
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
-from support import ROOT, ask, call, ladder, result
+from support import ROOT
 
 from ladder.course.catalog import make_helpers_importable
-from ladder.finished.service.tools import calculator
+from ladder.errors import ToolFailure
+from ladder.finished.service.calculator import calculator, read_expression
+from ladder.helpers import exact_numbers as exact
+from ladder.helpers import math_tools
 
-make_helpers_importable(ROOT / "demos/10_math_server.py")
-NAMES = ["helpers.exact_numbers", "10_math_server", "07_react_server", "helpers.agent_tools"]
-exact, server, server_07, agent_tools = map(importlib.import_module, NAMES)
 SMALL = st.fractions(-(10**30), 10**30, max_denominator=10**9)
 BIG = math.factorial(25)
 
@@ -61,7 +61,7 @@ BIG = math.factorial(25)
     ],
 )
 def test_the_calculator(steps, text):
-    assert exact.written(server.calculate(steps)) == text
+    assert exact.written(math_tools.calculate(steps)) == text
 
 
 @pytest.mark.parametrize(
@@ -95,9 +95,9 @@ def test_the_calculator(steps, text):
     ],
     ids=lambda value: value[:20],
 )
-def test_the_calculator_refuses(math_tools, steps, cause):
-    with pytest.raises(Exception, match=cause):
-        math_tools[0].function(steps=steps)
+def test_the_calculator_refuses(steps, cause):
+    with pytest.raises(ToolFailure, match=cause), math_tools.failures_as(ToolFailure):
+        exact.as_json(math_tools.calculate(steps))
 
 
 @given(
@@ -112,32 +112,56 @@ def test_what_is_written_reads_back(value):
 @given(SMALL, SMALL.filter(bool), SMALL)
 def test_every_calculator_agrees_with_fractions(a, b, c):
     expression, true = f"({a}) / ({b}) * ({b}) - ({c})", a - c
-    assert server.calculate(expression) == true
+    assert math_tools.calculate(expression) == true
     found = calculator(expression)
-    assert (getattr(found, "exact", None) or Fraction(str(found))) == true
+    assert Fraction(found.get("exact", str(found["result"]))) == true
+
+
+@given(n=st.integers(-5, 10**5))
+def test_primes_and_roots_agree_with_the_slow_way(n):
+    assert math_tools.is_prime(n) == (n > 1 and all(n % d for d in range(2, math.isqrt(n) + 1)))
+    assert math_tools.cbrt(Fraction(n * 10**9) ** 3) == n * 10**9
 
 
 def test_the_earlier_lessons_never_pass_a_rounded_value_for_exact():
+    make_helpers_importable(ROOT / "demos/07_react_server.py")
+    server_07, agent_tools = map(
+        importlib.import_module, ["07_react_server", "helpers.agent_tools"]
+    )
     assert isinstance(server_07.multiply(server_07.divide(BIG, 29), 29), float)
     tools = agent_tools.Tools(None)
     assert tools.calculator("factorial(25)/29*29") == BIG
     assert isinstance(tools.calculator(f"({tools.calculator('factorial(25)/29')}) * 29"), float)
 
 
-@pytest.mark.parametrize(("plan", "value"), [("25!/29*29", BIG), ("(10**20/3) % 10", 10 / 3)])
-def test_the_finished_agents_plans_are_exact(model, plan, value):
-    model.says(plan)
-    assert calculator(plan) == value
-    assert ask("10", "So?", protocol="plan", no_slide=True)["answer"] == value
-    done = ladder("agent", "So?", "--protocol", "plan", "--json")
-    assert result(done)["answer"] == value
-    assert ("Exactly, it is 10/3" in done.stderr) == (value != BIG)
+@pytest.mark.parametrize(
+    ("typed", "step"),
+    [
+        ("25!/29*29", {"result": BIG}),
+        ("(10**20/3) % 10", {"result": 10 / 3, "rounded": True, "exact": "10/3"}),
+        ("(1/3) ** 500", {"result": 1 / 3**500, "rounded": True}),
+        ("√2", {"result": math.sqrt(2), "rounded": True}),
+        ("0.1 + 0.2 =", {"result": 0.3}),
+        ("15% of 200", {"result": 30}),
+        ("[7!! - 5²] x √(9 + 7)", {"result": 320}),
+        ("5 factorial", {"result": 120}),
+    ],
+)
+def test_the_services_calculator_says_what_it_rounded(typed, step):
+    assert repr(calculator(typed)) == repr(step)
 
 
-def test_a_result_that_a_model_copies_is_still_exact(model):
-    model.says(
-        call("divide", a=BIG, b=29),
-        call("multiply", a=BIG / 29, b=29),
-        call("final_answer", answer=BIG),
-    )
-    assert ask("10", "So?", protocol="json", no_slide=True)["answer"] == BIG
+@pytest.mark.parametrize(
+    "typed", ["", "the cost", "2+2; 3+3", "2 + 2 = 5", "2 # 3", "max(1,250)", "is_prime(7)", "3x"]
+)
+def test_the_service_takes_only_one_sum(typed):
+    for use in (read_expression, calculator):
+        with pytest.raises(ToolFailure, match="Give one sum"):
+            use(typed)
+
+
+@pytest.mark.parametrize(("typed", "cause"), [("1 / 0", "zero"), ("9 ** 9 ** 9", "limit")])
+def test_a_sum_with_no_result_fails_only_when_it_runs(typed, cause):
+    read_expression(typed)
+    with pytest.raises(ToolFailure, match=cause):
+        calculator(typed)

@@ -2,35 +2,58 @@
 
 import math
 import shutil
+import sys
 from types import SimpleNamespace
 
 import pytest
-from hypothesis import given
-from hypothesis import strategies as st
+from anyio.from_thread import start_blocking_portal
+from mcp import Client, StdioServerParameters, stdio_client
 from PIL import Image
 from pptx import Presentation
 from support import ROOT, posix_only
 
-from ladder.errors import ToolFailure
-from ladder.finished.calls.rounded import Rounded
-from ladder.finished.calls.tool import Tool
-from ladder.finished.servers.connection import python_server
-from ladder.finished.servers.toolbox import open_tools
-from ladder.finished.tools import maths
-from ladder.finished.tools.documents import Documents
+
+class Refused(Exception):
+    pass
 
 
-@pytest.fixture(params=["lesson", "package"])
-def use(request, math_tools):
-    """The lesson's server and the package's functions must agree."""
-    own = [Tool.of(function) for function in (*maths.BASIC, *maths.ADVANCED)]
+@pytest.fixture(scope="module")
+def server(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("math")
+    images, out = shutil.copytree(ROOT / "demo_files/images", folder / "images"), folder / "out"
+    for place in (images, folder):
+        (place / "notes.txt").write_text("not a picture")
+    words = map(str, [ROOT / "demos/10_math_server.py", "--images", images, "--out", out])
+    command = StdioServerParameters(command=sys.executable, args=list(words))
+    with (
+        (folder / "stderr").open("w") as stderr,
+        start_blocking_portal() as portal,
+        portal.wrap_async_context_manager(
+            Client(stdio_client(command, errlog=stderr), read_timeout_seconds=120)
+        ) as client,
+    ):
+        tools = portal.call(client.list_tools).tools
+        fields = {tool.name: tool.input_schema["properties"] for tool in tools}
 
-    def use(name, *values):
-        tools = math_tools if request.param == "lesson" else own
-        tool = next(tool for tool in tools if tool.name == name)
-        return tool.function(**dict(zip(tool.schema["properties"], values, strict=False)))
+        def use(name, *values):
+            arguments = dict(zip(fields[name], values, strict=False))
+            reply = portal.call(client.call_tool, name, arguments)
+            if reply.is_error:
+                raise Refused(reply.content[0].text)
+            return reply
 
-    return use
+        yield SimpleNamespace(
+            value=lambda *call: use(*call).structured_content["result"],
+            text=lambda *call: use(*call).content[0].text,
+            out=out,
+        )
+
+
+@pytest.fixture
+def out(server):
+    """The server's output folder, which is not there yet."""
+    shutil.rmtree(server.out, ignore_errors=True)
+    return server.out
 
 
 RESULTS = [
@@ -88,79 +111,58 @@ REFUSALS = [
     ("fibonacci_numbers", (10**9,), "limit"),
     ("int_list_to_exponential_sum", ([1000],), "limit"),
     ("sin", (10**400,), "limit"),
+    ("calculate", ("10**3000 * 10**3000",), "limit"),
 ]
 
 
 @pytest.mark.parametrize(("name", "values", "expected"), RESULTS, ids=[row[0] for row in RESULTS])
-def test_results_are_exact(use, name, values, expected):
-    assert repr(use(name, *values)) == repr(expected)
+def test_results_are_exact(server, name, values, expected):
+    assert repr(server.value(name, *values)) == repr(expected)
 
 
 @pytest.mark.parametrize(("name", "values", "cause"), REFUSALS, ids=[row[0] for row in REFUSALS])
-def test_impossible_work_is_a_readable_error(use, name, values, cause):
-    with pytest.raises(ToolFailure, match=cause):
-        use(name, *values)
+def test_impossible_work_is_a_readable_error(server, name, values, cause):
+    with pytest.raises(Refused, match=cause):
+        server.value(name, *values)
 
 
-def test_a_fraction_stays_exact_from_tool_to_tool(use):
-    assert use("multiply", use("divide", use("factorial", 25), 29), 29) == math.factorial(25)
-    assert use("remainder", use("divide", 10**20, 3), 10) == 10 / 3
-    assert repr(use("add_list", [use("divide", 1, 3)] * 3)) == "1"
-    assert repr(use("sqrt", use("multiply", use("divide", 4, 9), 9))) == "2"
+def test_a_fraction_stays_exact_from_tool_to_tool(server):
+    use, big = server.text, math.factorial(25)
+    assert use("multiply", use("divide", big, 29), 29) == str(big)
+    assert use("remainder", use("divide", 10**20, 3), 10) == "10/3"
+    assert use("add_list", [use("divide", 1, 3)] * 3) == "1"
+    assert use("sqrt", use("multiply", use("divide", 4, 9), 9)) == "2"
 
 
-def test_a_rounded_value_never_turns_exact(use):
-    for value in (use("multiply", use("sqrt", 2), 10**20), use("multiply", use("cos", 0), 2)):
-        assert isinstance(value, Rounded) and value.exact is None
+def test_a_rounded_value_never_turns_exact(server):
+    use = server.text
+    assert use("multiply", use("sqrt", 2), 10**20).startswith("~1.41")
+    assert use("multiply", use("cos", 0), 2) == "~2.0"
 
 
-@given(n=st.integers(-5, 10**5))
-def test_primes_and_roots_agree_with_the_slow_way(n):
-    assert maths.is_prime(n) == (n > 1 and all(n % d for d in range(2, math.isqrt(n) + 1)))
-    assert maths.cbrt((n * 10**9) ** 3) == n * 10**9
-
-
-@pytest.fixture(params=["lesson", "package"])
-def documents(request, tmp_path):
-    images, out = tmp_path / "images", tmp_path / "out"
-    shutil.copytree(ROOT / "demo_files/images", images)
-    for folder in (images, tmp_path):
-        (folder / "notes.txt").write_text("not a picture")
-    if request.param == "package":
-        yield Documents(images, out)
-        return
-    flags = ("--images", str(images), "--out", str(out))
-    with open_tools([python_server(ROOT / "demos/10_math_server.py", *flags)]) as tools:
-        named = {tool.name: tool.function for tool in tools}
-        yield SimpleNamespace(
-            output=out,
-            create_slide=lambda title, text: named["create_slide"](title=title, text=text),
-            create_thumbnail=lambda name: named["create_thumbnail"](filename=name),
-        )
-
-
-def test_a_slide_holds_its_text_and_overwrites_nothing(documents):
-    names = [documents.create_slide("../<b>Title", text) for text in ("one & \x1b", "two")]
+def test_a_slide_holds_its_text_and_overwrites_nothing(server, out):
+    names = [server.value("create_slide", "../<b>Title", text) for text in ("one & \x1b", "two")]
     assert names == ["slide.pptx", "slide-2.pptx"]
-    (slide,) = Presentation(documents.output / "slide.pptx").slides
+    (slide,) = Presentation(out / "slide.pptx").slides
     assert [shape.text for shape in slide.shapes] == ["../<b>Title", r"one & \x1b"]
-    with pytest.raises(ToolFailure, match="characters"):
-        documents.create_slide("t", "x" * 5000)
+    with pytest.raises(Refused, match="characters"):
+        server.value("create_slide", "t", "x" * 5000)
 
 
-def test_thumbnails(documents):
-    names = [documents.create_thumbnail("route_map.png") for _ in range(2)]
+def test_thumbnails(server, out):
+    names = [server.value("create_thumbnail", "route_map.png") for _ in range(2)]
     assert names == ["route_map-thumbnail.png", "route_map-thumbnail-2.png"]
-    with Image.open(documents.output / names[0]) as image:
+    with Image.open(out / names[0]) as image:
         assert image.width == 100
-    with pytest.raises(ToolFailure, match="refused"):
-        documents.create_thumbnail("../notes.txt")
-    with pytest.raises(ToolFailure, match="not an image"):
-        documents.create_thumbnail("notes.txt")
+    with pytest.raises(Refused, match="refused"):
+        server.value("create_thumbnail", "../notes.txt")
+    with pytest.raises(Refused, match="not an image"):
+        server.value("create_thumbnail", "notes.txt")
 
 
 @posix_only
-def test_a_planted_link_is_not_written_through(documents, tmp_path):
-    documents.output.mkdir()
-    (documents.output / "slide.pptx").symlink_to(tmp_path / "victim")
-    assert documents.create_slide("t", "x") == "slide-2.pptx" and not (tmp_path / "victim").exists()
+def test_a_planted_link_is_not_written_through(server, out, tmp_path):
+    out.mkdir()
+    (out / "slide.pptx").symlink_to(tmp_path / "victim")
+    assert server.value("create_slide", "t", "x") == "slide-2.pptx"
+    assert not (tmp_path / "victim").exists()

@@ -21,9 +21,9 @@ NOTATION: dict[str, str | Callable[[re.Match[str]], str]] = {  # Beyond what `ca
     r"√ *([\d.]+)": r"sqrt(\1)",
     "√": "sqrt",
     "[⁰¹²³⁴-⁹]+": lambda raised: "**" + unicodedata.normalize("NFKC", raised[0]),
-    r"(?<=[\d)]) ++x ++(?=[\d(])|(?<=\))x(?=\()": "*",
     r"\[": "(",
     r"\]": ")",
+    r"(?<=[\d)]) ++x ++(?=[\w(])|(?<=\))x(?=\()": "*",
 }
 
 

@@ -1,23 +1,18 @@
-"""The sandbox: lesson 03's own, and the package's."""
+"""Lesson 03's sandbox, and the encodings that it and the package read."""
 
 import os
 
 import pytest
-from support import ask, call, posix_only, script
+from support import ask, call, posix_only
 
 from ladder.course.catalog import find_lesson
-from ladder.errors import ToolFailure, UsageError
-from ladder.finished.tools.files import LARGEST_FILE, confine, read_small_text
+from ladder.errors import UsageError
 from ladder.text import decode
 
-REFUSED = (ValueError, ToolFailure)  # The lesson's, and the package's.
 
-
-@pytest.fixture(params=["lesson", "package"])
-def read(request):
-    if request.param == "lesson":
-        return find_lesson("03").load()["read_file"]
-    return lambda root, name: read_small_text(confine(root, name)).strip()
+@pytest.fixture
+def read():
+    return find_lesson("03").load()["read_file"]
 
 
 @pytest.fixture
@@ -37,7 +32,7 @@ def root(tmp_path):
     ],
 )
 def test_escapes_are_refused(read, root, name):
-    with pytest.raises(REFUSED, match="refused"):
+    with pytest.raises(ValueError, match="refused"):
         read(root, name.format(outside=root.parent / "data-old/secret.txt"))
 
 
@@ -55,9 +50,9 @@ def test_links_pipes_and_devices(read, root):
         "loop": "read|regular",
     }
     for name, cause in causes.items():
-        with pytest.raises(REFUSED, match=cause):
+        with pytest.raises(ValueError, match=cause):
             read(root, name)
-    with pytest.raises(REFUSED, match="regular"):
+    with pytest.raises(ValueError, match="regular"):
         read(type(root)(os.devnull).parent, "null")
     assert read(root.parent / "alias", "sub\\a..txt") == "inside"
 
@@ -67,20 +62,20 @@ def test_links_pipes_and_devices(read, root):
     [
         (b"\x89PNG\r\n\x1a\n\0\0\0\r", "binary"),
         (bytes(100), "binary"),
-        (b"x" * (LARGEST_FILE + 1), "100,000 bytes"),
+        (b"x" * 100_001, "100,000 bytes"),
     ],
     ids=["png", "zeros", "large"],
 )
 def test_binary_and_large_files_are_refused(read, root, data, cause):
     (root / "f.txt").write_bytes(data)
-    with pytest.raises(REFUSED, match=f"f.txt.*{cause}"):
+    with pytest.raises(ValueError, match=f"f.txt.*{cause}"):
         read(root, "f.txt")
 
 
 @pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "utf-16-be", "cp1252"])
 def test_encodings(read, root, encoding):
     (root / "f.txt").write_bytes("Café “open”\r\n€5".encode(encoding))
-    assert read(root, "f.txt") == "Café “open”\n€5"
+    assert read(root, "f.txt") == decode((root / "f.txt").read_bytes()) == "Café “open”\n€5"
 
 
 def test_the_lesson_with_a_folder_of_your_own(model, root):
@@ -103,7 +98,8 @@ def test_too_many_files_are_not_cut_silently(model, root):
     for number in range(200):
         (root / f"{number}.txt").touch()
     model.says('{"tool": "none"}')
-    assert "only 200 of 201 files" in script("03", "--root", root, "--json").stderr
+    events = ask("03", root=root)["run"].events
+    assert any(e.kind == "notice" and "only 200 of 201 files" in e.text for e in events)
 
 
 @pytest.mark.parametrize(
@@ -111,7 +107,7 @@ def test_too_many_files_are_not_cut_silently(model, root):
 )
 def test_short_western_text(read, root, text):
     (root / "f.txt").write_bytes(text.encode("cp1252"))
-    assert read(root, "f.txt") == text
+    assert read(root, "f.txt") == decode((root / "f.txt").read_bytes()) == text
 
 
 @pytest.mark.parametrize(
@@ -147,4 +143,4 @@ def test_utf8_of_any_length(text):
 )
 def test_other_scripts(read, root, encoding, text):
     (root / "f.txt").write_bytes(text.encode(encoding))
-    assert read(root, "f.txt") == text
+    assert read(root, "f.txt") == decode((root / "f.txt").read_bytes()) == text
