@@ -76,7 +76,11 @@ def test_each_programs_layout(tmp_path, wrap):
     [
         ('{"mcpServers": ', "not valid JSON"),
         (r'{"mcpServers": {"a": {"command": "C:\Users\x"}}}', "Windows path"),
-        ('{ /* a\nb */\n"mcpServers" {}}', "line 3"),
+        ('{ /* a\nb */\n"mcpServers" {}}', "line 3:"),
+        ('// a\n// b\n{"x": [1,\n\n],\n"y" 2,\n"z": 3}', "line 6:"),
+        ('// a\r\n{"x": 1\r\n"y": 2}\r\n', "line 3:"),
+        ("{}\n// a\n}\n", "line 3:"),
+        ("", "line 1:"),
         ('{"servers": {"a": {"command": "${input:my tool}"}}}', "LADDER_INPUT_MY_TOOL"),
         ('{"servers": {"a": {"command": "${env:NoSuch(x86)}"}}}', "not set"),
         ('{"tools": {}}', "mcpServers"),

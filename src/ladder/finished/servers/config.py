@@ -5,11 +5,13 @@ import json
 import os
 import re
 import shutil
+from bisect import bisect_left
 from collections.abc import Callable
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
+import jsonc
 from dotenv import dotenv_values
 from mcp import StdioServerParameters
 from pydantic import AliasChoices, BaseModel, Field, ValidationError
@@ -19,9 +21,6 @@ from ladder.finished.servers.addresses import HttpServer, Server, own_python, sp
 from ladder.redaction import remember
 from ladder.text import as_text, read_text
 
-STRING = r'("(?>(?:[^"\\\n]++|\\.)*)")'
-COMMENT = r"//[^\n]*+|(?>/\*.*?\*/)"
-NOT_JSON = re.compile(rf"{STRING}|{COMMENT}|,(?=(?>(?:\s|{COMMENT})*)[]}}])", re.DOTALL)
 VARIABLE = re.compile(
     r"""\$\{ (?:(\w+):(?!-))?  # A kind, such as env or input.
     ( (?(1) [^{}]+? | [\w./-]+? ) )  # With no kind, only a plain name: the rest is a shell's.
@@ -69,14 +68,30 @@ def read_config(
 
 
 def _load(path: Path) -> dict[str, Any]:
-    """Comments and trailing commas become spaces, so that an error's line is still right."""
-    text = NOT_JSON.sub(lambda found: found[1] or re.sub(".", " ", found[0]), read_text(path))
+    text = read_text(path)
     try:
-        config = json.loads(text, strict=False)
+        config = jsonc.loads(text, strict=False)
+    except json.JSONDecodeError as error:
+        hint = r" In a Windows path, write \\ or /." if "escape" in error.msg else ""
+        line = _line_of(error, text)
+        raise UsageError(f"{path} is not valid JSON, at line {line}: {error.msg}.{hint}") from error
     except (ValueError, RecursionError) as error:
-        hint = r" In a Windows path, write \\ or /." if "escape" in str(error) else ""
-        raise UsageError(f"{path} is not valid JSON: {error}.{hint}") from error
+        raise UsageError(f"{path} is not valid JSON: {error}.") from error
     return config if isinstance(config, dict) else {}
+
+
+def _line_of(error: json.JSONDecodeError, text: str) -> int:
+    """`error.lineno` leaves out the comments' lines. So find how many lines give the same error."""
+    lines, up_to_fault = text.split("\n"), error.doc[: error.pos + 1]
+
+    def has_fault(count: int) -> bool:
+        try:
+            jsonc.loads("\n".join(lines[:count]), strict=False)
+        except json.JSONDecodeError as other:
+            return other.doc.startswith(up_to_fault)
+        return False
+
+    return bisect_left(range(len(lines)), True, lo=1, key=has_fault)
 
 
 def _entries(config: dict[str, Any], path: Path) -> dict[str, Any]:
