@@ -12,18 +12,18 @@ from contextlib import ExitStack
 from pathlib import Path
 from typing import Annotated
 
-from ladder.cli.talk.approval import Approval
-from ladder.cli.talk.saving import Saver
-from ladder.cli.talk.servers import connected, named_servers
-from ladder.cli.talk.view import View
+from ladder.cli.interactive.approval import Approval
+from ladder.cli.interactive.saving import Saver
+from ladder.cli.interactive.servers import connected, named_servers
+from ladder.cli.interactive.view import View
 from ladder.course.catalog import Lesson
 from ladder.course.command import command_line
 from ladder.errors import UsageError
-from ladder.finished.agent.guided import GuidedProtocol
+from ladder.finished.agent.guided.protocol import GuidedProtocol
 from ladder.finished.agent.loop import Limits, solve
 from ladder.finished.agent.protocols import PROTOCOLS, ProtocolName
 from ladder.finished.calls.tool import Tool
-from ladder.finished.servers.library import Library
+from ladder.finished.servers.resources_and_prompts import ResourcesAndPrompts
 from ladder.run import Outcome, Run
 
 LOCAL_SECONDS = 3600  # The default --max-seconds for a model on this machine.
@@ -58,7 +58,7 @@ def answer(
 
     with ExitStack() as stack:
         toolbox = stack.enter_context(connected(run, servers, root, longest_call=limits.seconds))
-        library = Library(toolbox.links)
+        library = ResourcesAndPrompts(toolbox.links)
         readers = library.tools()
 
         def tools() -> list[Tool]:
@@ -91,7 +91,7 @@ def answer(
 
         if not chat:
             return respond(question)
-        from ladder.cli.talk.chat import Chat  # Its line editor is slow to import.
+        from ladder.cli.interactive.chat import Chat  # Its line editor is slow to import.
 
         if run.watched and sys.stdout.isatty():
             View(run, brief=not stages)

@@ -12,9 +12,9 @@ from typing import Any
 
 import anyio
 
-from ladder.cli.talk.approval import Approval
-from ladder.cli.talk.listings import arguments_from, prompt_lines, resource_lines, tool_lines
-from ladder.cli.talk.servers import connected, named_servers
+from ladder.cli.interactive.approval import Approval
+from ladder.cli.interactive.listings import arguments_from, prompt_lines, resource_lines, tool_lines
+from ladder.cli.interactive.servers import connected, named_servers
 from ladder.course.command import explain
 from ladder.course.interrupts import listen
 from ladder.course.options import Parser
@@ -22,8 +22,8 @@ from ladder.display.terminal import format_event, print_json, say, warn
 from ladder.errors import BadReply, LadderError, ToolFailure, UsageError
 from ladder.finished.calls.arguments import check_arguments, find_tool
 from ladder.finished.calls.tool import Call, Tool
-from ladder.finished.servers.library import Library
 from ladder.finished.servers.login import oauth
+from ladder.finished.servers.resources_and_prompts import ResourcesAndPrompts
 from ladder.finished.servers.toolbox import Toolbox
 from ladder.run import Event, Run
 from ladder.text import as_text
@@ -66,7 +66,7 @@ def _perform(flags: argparse.Namespace) -> tuple[str, Any, str]:
 
 
 def _ask(flags: argparse.Namespace, toolbox: Toolbox) -> tuple[str, Any, str]:
-    library, arguments = Library(toolbox.links), arguments_from(flags.arguments)
+    library, arguments = ResourcesAndPrompts(toolbox.links), arguments_from(flags.arguments)
     if flags.name and (flags.resources or flags.prompts):
         text = library.prompt(flags.name, arguments) if flags.prompts else library.read(flags.name)
         return "result", text, text

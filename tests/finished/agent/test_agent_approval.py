@@ -7,7 +7,7 @@ import pytest
 from agent_support import calls, roles, run_agent, served, terminal, tool
 from support import ROOT, command, ladder, posix_only, result
 
-from ladder.cli.talk.approval import Approval
+from ladder.cli.interactive.approval import Approval
 from ladder.errors import LadderError, ToolFailure
 from ladder.finished.calls.tool import Call, NotApproved, Tool
 from ladder.finished.servers.addresses import parse_server, python_server

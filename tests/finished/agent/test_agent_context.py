@@ -10,9 +10,9 @@ from agent_support import calls, run_agent, served, tool
 from support import call, error, ladder
 
 from ladder.errors import ToolFailure
-from ladder.finished.agent import ids
-from ladder.finished.context import relevance, shelf
-from ladder.finished.context.shelf import Shelf
+from ladder.finished.agent.guided import ids
+from ladder.finished.context import long_results, relevance
+from ladder.finished.context.long_results import LongResults
 from ladder.finished.context.window import estimate
 
 ABOUT = "Report on this part of the depot, with every figure that the clerks have entered. " * 5
@@ -66,7 +66,7 @@ def test_the_part_that_bears_on_the_question_is_shown_at_once(model):
     "text", [LONG, "x" * 9000, "倉庫" * 3000, " " * 20_000, json.dumps([LONG])]
 )
 def test_pages_are_small_and_lose_nothing(text):
-    held = Shelf()
+    held = LongResults()
     kept = held.results[held.keep(text, 500)]
     pages = [kept.page(number + 1) for number in range(len(kept.pages))]
     assert "".join(pages) == text and max(map(estimate, pages)) <= 510
@@ -82,7 +82,7 @@ def test_a_result_is_gone_through_once_however_often_it_is_read(model, monkeypat
         real = getattr(owner, name)
         monkeypatch.setattr(owner, name, lambda text: work.update({name: len(text)}) or real(text))
 
-    count(shelf, "estimate")
+    count(long_results, "estimate")
     count(relevance, "terms")
     count(ids, "_words")
     text, wish = LONG * 30, calls if protocol == "native" else call

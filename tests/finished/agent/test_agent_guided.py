@@ -8,8 +8,8 @@ from support import call
 
 from ladder.cli.agent import usual_protocol
 from ladder.errors import ToolFailure
-from ladder.finished.agent.errands import errands
-from ladder.finished.agent.guided import GuidedProtocol
+from ladder.finished.agent.guided.protocol import GuidedProtocol
+from ladder.finished.agent.guided.subtasks import subtasks
 from ladder.finished.agent.loop import Limits, solve
 from ladder.finished.calls.tool import Tool, object_schema
 from ladder.model.access import open_model
@@ -144,7 +144,7 @@ def test_the_last_step_can_only_end(model):
     ],
 )
 def test_a_request_is_split_at_each_new_order(request_, parts):
-    assert errands(request_) == parts
+    assert subtasks(request_) == parts
 
 
 def test_an_answer_before_the_change_that_was_asked_for_is_sent_on(model):

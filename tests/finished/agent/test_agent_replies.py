@@ -11,9 +11,9 @@ from ladder.finished.agent import loop
 from ladder.finished.calls.arguments import check_arguments
 from ladder.finished.calls.odd_schemas import mended
 from ladder.finished.calls.tool import Call, Tool, object_schema
+from ladder.finished.replies.calls_in_text import calls_in_text
 from ladder.finished.replies.lines import read_lines
 from ladder.finished.replies.react import read_react
-from ladder.finished.replies.stray_calls import stray_calls
 from ladder.model.streams import joined
 
 TOOLS = [Tool("count_stock", "", object_schema(**STOCK))]
@@ -54,7 +54,7 @@ QWEN = "<function=count_stock>\n<parameter=item>\nrope\n</parameter>\n<parameter
     ],
 )
 def test_a_call_left_in_the_text_runs(text):
-    assert stray_calls(text, TOOLS) == [WANTED]
+    assert calls_in_text(text, TOOLS) == [WANTED]
 
 
 @pytest.mark.parametrize(
@@ -86,7 +86,7 @@ def test_a_call_left_in_the_text_runs(text):
 )
 def test_one_that_is_not_certain_is_sent_back(text):
     with pytest.raises(BadReply):
-        stray_calls(text, TOOLS)
+        calls_in_text(text, TOOLS)
 
 
 @pytest.mark.parametrize(
@@ -127,7 +127,7 @@ def test_an_answer_stays_an_answer(model, text):
 )
 def test_each_of_several_calls_in_the_text_runs(form):
     both = form % GIVEN + form % '{"item": "count_stock", "bay": 5}'
-    assert [made.arguments["bay"] for made in stray_calls(both, TOOLS)] == [4, 5]
+    assert [made.arguments["bay"] for made in calls_in_text(both, TOOLS)] == [4, 5]
 
 
 def test_a_call_that_is_copied_from_a_result_does_not_run(model):

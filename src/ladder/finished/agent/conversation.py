@@ -1,4 +1,4 @@
-"""What the step-by-step protocols share: a conversation that is kept within the model's window."""
+"""What the protocols share: a conversation that is kept within the model's window."""
 
 from abc import abstractmethod
 from collections.abc import Mapping, Sequence
@@ -9,7 +9,7 @@ from ladder.finished.agent.loop import Limits, Protocol
 from ladder.finished.agent.repair import Messages
 from ladder.finished.calls.tool import Call, Result, Tool
 from ladder.finished.context.history import History, Turn
-from ladder.finished.context.menu import Menu
+from ladder.finished.context.offered_tools import Menu
 from ladder.finished.context.window import CHARACTERS_A_TOKEN, Window, estimate
 from ladder.run import Outcome, Run
 from ladder.text import as_text, shorten
@@ -17,12 +17,12 @@ from ladder.text import as_text, shorten
 if TYPE_CHECKING:
     from openai.types.chat import ChatCompletion
 
-RESULT_SHARE = 1 / 5  # Of the window. A longer result is shelved.
+RESULT_SHARE = 1 / 5  # Of the window. A longer result is set aside.
 PAGE_SHARE = 1 / 14
 SUMMARY_SHARE = 1 / 8
 INSTRUCTIONS_SHARE = 1 / 12
 AFTER_SUMMARISING = 2 / 3  # Well short of full, so that the next turns leave the prefix alone.
-SMALLEST_SHELVED = 100  # Tokens. The pointer to a shorter result would save nothing.
+SMALLEST_SET_ASIDE = 100  # Tokens. The pointer to a shorter result would save nothing.
 LONGEST_ERROR = 2000
 STOPPED = "Error: The program was stopped before a result came. The call may have run, or not."
 
@@ -56,7 +56,7 @@ class Conversation(Protocol):
     def helpers(self) -> list[Tool]:
         """The agent's own tools. Each is offered once it is needed."""
         needed = [self.menu.finder()] if self.menu.partial else []
-        needed += [self.history.shelf.tool()] if self.history.shelf.count else []
+        needed += [self.history.long_results.tool()] if self.history.long_results.count else []
         return [tool for tool in needed if tool.name not in self.menu.tools]
 
     @property
@@ -100,7 +100,7 @@ class Conversation(Protocol):
         self.say("user", "\n".join([*recalled, self.question_label + question]))
 
     def finish(self, outcome: Outcome | None) -> None:
-        self.turn.last_shelved = self.history.shelf.count
+        self.turn.long_results_so_far = self.history.long_results.count
         if outcome:
             self.turn.ending = as_text(outcome.answer)
         if len(self.turn.messages) == 1:  # The model never replied. It may be too long to send.
@@ -114,7 +114,7 @@ class Conversation(Protocol):
         closing = [*self.unanswered(STOPPED), {"role": "assistant", "content": words}]
         turn = self.turn.model_copy()
         turn.messages = [*turn.messages, *closing]
-        turn.last_shelved = self.history.shelf.count
+        turn.long_results_so_far = self.history.long_results.count
         return self.history.model_copy(update={"turns": [*self.history.turns[:-1], turn]})
 
     def unanswered(self, text: str) -> Messages:
@@ -143,7 +143,7 @@ class Conversation(Protocol):
             f"That is {len(text):,} characters. The model sees a part, and can search or page "
             "through the rest."
         )
-        return self.history.shelf.preview(self._shelve(text), question)
+        return self.history.long_results.preview(self._set_aside(text), question)
 
     def tool_failed(self, cause: str) -> None:
         self.tell(f"Error: The tool failed: {self.fitted(cause, self.turn.question)}")
@@ -184,7 +184,7 @@ class Conversation(Protocol):
             return response
 
     def _make_room(self) -> None:
-        """Summarise old turns first, then shelve this turn's results, oldest first."""
+        """Summarise old turns first, then set this turn's results aside, oldest first."""
         if self._fullness() <= 1:
             return
         before = len(self.history.turns)
@@ -195,8 +195,8 @@ class Conversation(Protocol):
             self.run.notice(f"To make room, old turns were summarised: {summarised}.")
         while self.turn.results and self._fullness() > 1:
             message = self.turn.messages[self.turn.results.pop(0)]
-            if estimate(message["content"]) > SMALLEST_SHELVED:
-                pointer = self.history.shelf.pointer(self._shelve(message["content"]))
+            if estimate(message["content"]) > SMALLEST_SET_ASIDE:
+                pointer = self.history.long_results.pointer(self._set_aside(message["content"]))
                 message["content"] = f"{shorten(message['content'], 100)}\n{pointer}"
                 self.relist()
                 self.run.notice(
@@ -216,8 +216,8 @@ class Conversation(Protocol):
     def relist(self) -> None:
         """Messages were cut and the cache is lost, so the system prompt may change too."""
 
-    def _shelve(self, text: str) -> str:
-        return self.history.shelf.keep(text, self._share(PAGE_SHARE))
+    def _set_aside(self, text: str) -> str:
+        return self.history.long_results.keep(text, self._share(PAGE_SHARE))
 
     def _fullness(self) -> float:
         return self.window.fullness(_prompt(self.request()))

@@ -13,9 +13,9 @@ from ladder.finished.calls.arguments import check_call
 from ladder.finished.calls.schemas import native_tool
 from ladder.finished.calls.tool import Call, Tool
 from ladder.finished.context.window import estimate
+from ladder.finished.replies.calls_in_text import before_any_result, calls_in_text
 from ladder.finished.replies.json_calls import read_arguments
 from ladder.finished.replies.reading import Answer, Decline, Reading, require_finished, text_of
-from ladder.finished.replies.stray_calls import before_any_result, stray_calls
 from ladder.run import Outcome, Run
 from ladder.text import as_text
 
@@ -86,7 +86,7 @@ class NativeProtocol(Conversation):
                 message["content"] = before_any_result(message["content"])
         else:
             text = text_of(response)
-            if not (calls := stray_calls(text, self.usable, self._results())):
+            if not (calls := calls_in_text(text, self.usable, self._results())):
                 ending = self._read_words(text)
                 self.say("assistant", text)
                 return ending

@@ -13,9 +13,9 @@ from referencing import Registry
 
 from ladder.errors import BadReply
 from ladder.finished.calls.json_text import parse_value
-from ladder.finished.calls.rules import NOT_UNDERSTOOD, Validator, matches
 from ladder.finished.calls.schemas import alternatives, type_name
 from ladder.finished.calls.tool import Call, Schema, Tool
+from ladder.finished.calls.validator import NOT_UNDERSTOOD, Validator, matches
 from ladder.text import as_text, shorten
 
 PREFIXES = ("functions.", "function.", "tools.", "tool.", "default_api.", "default_api:")

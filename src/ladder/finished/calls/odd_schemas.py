@@ -1,4 +1,4 @@
-"""Mend the slips in servers' schemas, so that one odd tool cannot spoil a run."""
+"""Mend small faults in servers' schemas, so that one odd tool cannot spoil a run."""
 
 from typing import Any
 

@@ -4,11 +4,11 @@ import json
 from pathlib import Path
 from typing import Any, Literal
 
-from pydantic import BaseModel, ValidationError, field_validator
+from pydantic import BaseModel, Field, ValidationError, field_validator
 
 from ladder.errors import UsageError
+from ladder.finished.context.long_results import LongResults
 from ladder.finished.context.relevance import ranked
-from ladder.finished.context.shelf import Shelf
 from ladder.finished.context.window import estimate
 from ladder.redaction import redact
 from ladder.text import shorten, write_text
@@ -17,11 +17,11 @@ MOST_SUMMARIES = 1000
 RECALLED = 2
 
 
-class Turn(BaseModel):
+class Turn(BaseModel, serialize_by_alias=True):
     question: str
     messages: list[dict[str, Any]] = []
     results: list[int] = []  # The positions of the messages that hold a result.
-    last_shelved: int = 0  # The shelf's count when the turn ended.
+    long_results_so_far: int = Field(default=0, alias="last_shelved")  # When the turn ended.
     calls: list[str] = []
     ending: str = "(interrupted)"
 
@@ -41,13 +41,13 @@ class Turn(BaseModel):
         return " ".join(line.split())
 
 
-class History(BaseModel):
+class History(BaseModel, serialize_by_alias=True):
     format: Literal[1] = 1
     protocol: str = ""  # The turns' messages are in its wording.
     summaries: list[str] = []
     shown: int = 0  # How many of the latest summaries are in the prompt.
     turns: list[Turn] = []
-    shelf: Shelf = Shelf()
+    long_results: LongResults = Field(default_factory=LongResults, alias="shelf")
 
     def messages(self) -> list[dict[str, Any]]:
         messages = [message for turn in self.turns for message in turn.messages]
@@ -62,7 +62,7 @@ class History(BaseModel):
     def summarise_oldest(self, tokens: int) -> None:
         """Replace a turn by its summary. The summaries in the prompt get `tokens` in all."""
         turn = self.turns.pop(0)
-        self.shelf.discard_up_to(turn.last_shelved)
+        self.long_results.discard_up_to(turn.long_results_so_far)
         self.summaries = [*self.summaries, turn.summary()][-MOST_SUMMARIES:]
         self.shown = min(self.shown + 1, len(self.summaries))
         while self.shown and estimate("\n".join(self.summaries[-self.shown :])) > tokens:

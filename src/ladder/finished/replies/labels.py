@@ -60,7 +60,7 @@ def _first_line(text: str, label: re.Match[str]) -> str:
     return text[label.end() : label.end() + 200].lstrip().partition("\n")[0]
 
 
-def refuse_slip(text: str, label: str) -> None:
+def refuse_misspelt_label(text: str, label: str) -> None:
     """An answer after a misspelt call was written without that call's result."""
     wanted = label.lower().replace("_", " ")
     for written in ANY_LABEL.findall(ANSWER.split(text)[0]):

@@ -13,7 +13,7 @@ from ladder.finished.replies.labels import (
     cut_invented,
     label_pattern,
     only_answer,
-    refuse_slip,
+    refuse_misspelt_label,
     sections,
     texts,
 )
@@ -39,7 +39,7 @@ def read_lines(text: str, tools: Sequence[Tool]) -> Reading:
         name, *values = _fields(calls.pop())
         tool = find_tool(name, tools)
         return check_call(Call(tool.name, _bind(values, tool)), tools)
-    refuse_slip(without_reasoning(text), "FUNCTION_CALL")
+    refuse_misspelt_label(without_reasoning(text), "FUNCTION_CALL")
     answers, reasons = texts(found, "final answer"), texts(found, "fallback")
     if answers and reasons:
         raise BadReply("The reply holds both FINAL_ANSWER and FALLBACK. Give one.")

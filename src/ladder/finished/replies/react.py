@@ -17,7 +17,7 @@ from ladder.finished.replies.labels import (
     is_nothing,
     label_pattern,
     only_answer,
-    refuse_slip,
+    refuse_misspelt_label,
     sections,
     texts,
 )
@@ -37,7 +37,7 @@ def read_react(text: str, tools: Sequence[Tool]) -> Reading:
         if len(actions) > 1 or len(inputs) > 1:
             raise BadReply(SEVERAL)
         return _call(actions[0], "".join(inputs), tools)
-    refuse_slip(without_reasoning(text), "Action")
+    refuse_misspelt_label(without_reasoning(text), "Action")
     if answers := [item.text for item in found if item.label == "final answer" and item.text]:
         return Answer(only_answer(answers))
     if reasons := texts(found, "fallback"):

@@ -59,7 +59,7 @@ def time_limit() -> float:
 
 
 @dataclass
-class Line:
+class Connector:
     """The way to one server, and what it has shown of any trouble."""
 
     server: Server
@@ -150,7 +150,7 @@ async def connect(server: Server, seconds: float | None = None) -> AsyncIterator
     seconds = seconds or time_limit()
     with watching(server) as stderr, anyio.fail_after(seconds) as starting:
         async with AsyncExitStack() as stack:
-            client = await Line(server, stderr).open(stack, read_timeout_seconds=seconds)
+            client = await Connector(server, stderr).open(stack, read_timeout_seconds=seconds)
             starting.deadline = float("inf")
             yield client
 
@@ -165,7 +165,7 @@ def watching(server: Server) -> Iterator[IO[bytes]]:
             error = innermost(raised)
             worded = type(error) is ConnectionError  # A BrokenPipeError is from our own output.
             if worded or isinstance(error, MCPError | httpx2.HTTPError | TimeoutError):
-                raise Line(server, stderr).failure(error) from error
+                raise Connector(server, stderr).failure(error) from error
             raise error from None
 
 

@@ -30,9 +30,9 @@ from pydantic import ValidationError
 
 from ladder.errors import ToolFailure, innermost
 from ladder.finished.servers.addresses import Server, server_label
-from ladder.finished.servers.connection import Line, time_limit
+from ladder.finished.servers.connection import Connector, time_limit
 from ladder.finished.servers.login import LOGIN_SECONDS, oauth
-from ladder.finished.servers.slips import mend_slips
+from ladder.finished.servers.malformed_replies import mend_replies
 
 T = TypeVar("T")
 CLOSING_SECONDS = 10
@@ -82,15 +82,15 @@ class Link:
             return self._wait(self.portal.start_task_soon(_sent, send, self.client()))
         except (ConnectionClosedError, SessionNotFoundError, httpx2.HTTPError) as error:
             self.broken = True
-            raise self.line.failure(error) from error
+            raise self.connector.failure(error) from error
         except (TimeoutError, OAuthError) as error:
-            raise self.line.failure(error) from error
+            raise self.connector.failure(error) from error
         except UrlElicitationRequiredError as error:
             pages = (f"{item.message} {item.url}" for item in error.elicitations)
             raise ToolFailure(f"The user must first visit a page: {' '.join(pages)}") from error
         except (MCPError, RuntimeError, ValidationError) as error:
-            if self.line.status in (401, 403):
-                raise self.line.failure(error) from error
+            if self.connector.status in (401, 403):
+                raise self.connector.failure(error) from error
             raise ToolFailure(str(error)) from error
 
     def client(self) -> Client:
@@ -99,7 +99,7 @@ class Link:
         except BaseException as error:
             self.broken = True
             if isinstance(error, Exception):
-                raise self.line.failure(innermost(error)) from error
+                raise self.connector.failure(innermost(error)) from error
             raise
 
     async def on_progress(self, progress: float, total: float | None, message: str | None) -> None:
@@ -118,29 +118,29 @@ class Link:
         if not self.life.done():
             futures.wait([self.life], CLOSING_SECONDS)
         self.life.cancel()
-        self.line.stderr.close()
+        self.connector.stderr.close()
 
     def _start(self) -> None:
         auth = oauth(self.server, self._on_login if self.host.open_login else None)
-        self.line = Line(self.server, tempfile.TemporaryFile("a+b"), auth)  # noqa: SIM115
+        self.connector = Connector(self.server, tempfile.TemporaryFile("a+b"), auth)  # noqa: SIM115
         self.ready: Future[Client] = Future()
         self.ending = self.portal.call(anyio.Event)
         self.broken = False
         self.tools_changed = True
         self.life: Future[None] = self.portal.start_task_soon(
-            self._live, self.line, self.ready, self.ending
+            self._live, self.connector, self.ready, self.ending
         )
 
-    async def _live(self, line: Line, ready: Future[Client], ending: anyio.Event) -> None:
+    async def _live(self, connector: Connector, ready: Future[Client], ending: anyio.Event) -> None:
         try:
             async with AsyncExitStack() as stack:
-                client = await line.open(
+                client = await connector.open(
                     stack,
                     message_handler=self._on_message,
                     elicitation_callback=self._on_question if self.host.elicit else None,
                     list_roots_callback=self._on_roots if self.host.roots else None,
                     validate_tool_results=False,  # The tool has run: its result must not be lost.
-                    middleware=[mend_slips],
+                    middleware=[mend_replies],
                     cache=None,
                 )
                 async with anyio.create_task_group() as tasks:

@@ -18,7 +18,7 @@ from ladder.finished.servers.addresses import Server
 from ladder.finished.servers.connection import as_tool
 from ladder.finished.servers.content import read_result
 from ladder.finished.servers.link import Host, Link
-from ladder.finished.servers.listing import listed
+from ladder.finished.servers.paging import listed
 
 NOTIFICATION_SECONDS = 0.05  # Word of a changed tool list may come just after a result.
 

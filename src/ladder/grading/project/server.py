@@ -9,9 +9,9 @@ from mcp import Client, StdioServerParameters, types
 from pydantic import ValidationError
 
 from ladder.errors import LadderError
-from ladder.finished.servers.connection import Line, time_limit, watching
+from ladder.finished.servers.connection import Connector, time_limit, watching
 from ladder.finished.servers.link import Host, Link
-from ladder.finished.servers.listing import MOST_PAGES
+from ladder.finished.servers.paging import MOST_PAGES
 from ladder.grading.project.findings import Check, Finding
 from ladder.grading.project.scratch import Copy
 from ladder.text import shorten
@@ -79,7 +79,9 @@ async def _discover(server: StdioServerParameters, junk: list[str]) -> list[type
 
     with watching(server) as stderr, anyio.fail_after(time_limit()), anyio.CancelScope() as attempt:
         async with AsyncExitStack() as stack:
-            return await _tools(await Line(server, stderr).open(stack, message_handler=on_message))
+            return await _tools(
+                await Connector(server, stderr).open(stack, message_handler=on_message)
+            )
     return []
 
 

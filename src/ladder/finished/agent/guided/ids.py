@@ -50,7 +50,7 @@ def is_made_up(tool: Tool, name: str, value: object, known: str) -> bool:
 
 
 @dataclass
-class Ledger:
+class KnownIds:
     takers: dict[str, set[str]] = field(default_factory=dict)  # Each id, and the tools made for it.
 
     def note(self, text: str, tools: Sequence[Tool], source: Tool | None = None) -> None:

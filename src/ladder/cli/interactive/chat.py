@@ -5,15 +5,15 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from ladder.cli.talk.keyboard import line_reader
-from ladder.cli.talk.listings import arguments_from, prompt_lines, resource_lines, tool_lines
-from ladder.cli.talk.saving import Saver
+from ladder.cli.interactive.keyboard import line_reader
+from ladder.cli.interactive.listings import arguments_from, prompt_lines, resource_lines, tool_lines
+from ladder.cli.interactive.saving import Saver
 from ladder.course.interrupts import Terminated
 from ladder.display.terminal import warn
 from ladder.errors import LadderError, ToolFailure, UsageError
 from ladder.finished.calls.tool import Tool
 from ladder.finished.servers.addresses import split_command
-from ladder.finished.servers.library import Library
+from ladder.finished.servers.resources_and_prompts import ResourcesAndPrompts
 from ladder.run import Outcome, Run, declined
 from ladder.text import well_formed
 
@@ -33,7 +33,7 @@ class Chat:
     run: Run
     respond: Callable[[str], Outcome]
     tools: Callable[[], Sequence[Tool]]
-    library: Library
+    library: ResourcesAndPrompts
     saver: Saver
     attach: Callable[[str, str], str]  # A resource's text and a question, as they fit the window.
     attached: dict[str, str] = field(default_factory=dict)

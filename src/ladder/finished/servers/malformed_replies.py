@@ -1,4 +1,4 @@
-"""Mend a server's slips before the SDK validates them. One would cost a whole list or result."""
+"""Mend a server's replies before the SDK validates them: one fault would cost a whole list."""
 
 from typing import Any
 
@@ -12,7 +12,7 @@ from ladder.text import as_text
 BLOCK: TypeAdapter[types.ContentBlock] = TypeAdapter(types.ContentBlock)
 
 
-async def mend_slips(message: MCPMessage, call_next: SendNext) -> dict[str, Any]:
+async def mend_replies(message: MCPMessage, call_next: SendNext) -> dict[str, Any]:
     """Client middleware."""
     reply = await call_next(message)
     if message.method == "tools/list" and isinstance(reply.get("tools"), list):

@@ -50,7 +50,7 @@ NOT_A_CALL = (
 )
 
 
-def stray_calls(text: str, tools: Sequence[Tool], results: str = "") -> list[Call]:
+def calls_in_text(text: str, tools: Sequence[Tool], results: str = "") -> list[Call]:
     """No calls for an ordinary answer. BadReply for a call that cannot be read with certainty.
 
     A call that is copied from the tools' `results` is a quotation, and never runs.

@@ -6,11 +6,11 @@ from dataclasses import dataclass, field
 from pathlib import PurePath
 from zoneinfo import available_timezones
 
-from ladder.finished.agent.errands import LIKELY
-from ladder.finished.agent.ids import key_of, only_reads
+from ladder.finished.agent.guided.ids import key_of, only_reads
+from ladder.finished.agent.guided.subtasks import LIKELY
 from ladder.finished.calls.schemas import parameters
 from ladder.finished.calls.tool import Call, Tool
-from ladder.finished.context.menu import matching
+from ladder.finished.context.offered_tools import matching
 
 NO_FILE = re.compile(r"no such file|not found|not exist", re.IGNORECASE)
 

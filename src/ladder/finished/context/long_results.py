@@ -25,7 +25,7 @@ READ_SCHEMA = {
 }
 
 
-class Kept(BaseModel):
+class LongResult(BaseModel):
     """Only the fields are saved. The rest is worked out once, when it is first needed."""
 
     text: str
@@ -67,14 +67,14 @@ class Kept(BaseModel):
         return "".join(parts).strip(), len(set(found) - shown)
 
 
-class Shelf(BaseModel):
-    results: dict[str, Kept] = {}
+class LongResults(BaseModel):
+    results: dict[str, LongResult] = {}
     count: int = 0
 
     def keep(self, text: str, page_tokens: int) -> str:
         """Gives the name by which the model can ask for it."""
         self.count += 1
-        self.results[name := f"r{self.count}"] = Kept(text=text, page_tokens=page_tokens)
+        self.results[name := f"r{self.count}"] = LongResult(text=text, page_tokens=page_tokens)
         return name
 
     def discard_up_to(self, count: int) -> None:

@@ -6,13 +6,13 @@ from dataclasses import dataclass, field
 from typing import NoReturn
 
 from ladder.errors import BadReply
-from ladder.finished.agent import ids
-from ladder.finished.agent.errands import LIKELY, changers, errands
-from ladder.finished.agent.guided_examples import ONLY_A_NAME
-from ladder.finished.agent.recovery import advise, taking_a_path
+from ladder.finished.agent.guided import ids
+from ladder.finished.agent.guided.after_failure import advise, taking_a_path
+from ladder.finished.agent.guided.examples import ONLY_A_NAME
+from ladder.finished.agent.guided.subtasks import LIKELY, subtasks, tools_for_change
 from ladder.finished.calls.schemas import alternatives, loose_arguments
 from ladder.finished.calls.tool import Call, Schema, Tool
-from ladder.finished.context.menu import matching
+from ladder.finished.context.offered_tools import matching
 from ladder.finished.search.terms import terms
 from ladder.text import as_text, shorten
 
@@ -41,7 +41,7 @@ class Steering:
     """For one question. Each doubt is raised once, because the model may be right after all."""
 
     question: str
-    ledger: ids.Ledger
+    known_ids: ids.KnownIds
     tried: list[Call] = field(default_factory=list)  # Since anything last changed.
     empty: list[Call] = field(default_factory=list)
     failures: list[Call] = field(default_factory=list)
@@ -60,7 +60,7 @@ class Steering:
         """The tools that the next reply may call, each with the schema of its arguments."""
         choices = {}
         keyed = [tool for tool in tools if ids.key_of(tool)]
-        has_leads = any(self.ledger.untried(tool, self.tried, unsorted=False) for tool in keyed)
+        has_leads = any(self.known_ids.untried(tool, self.tried, unsorted=False) for tool in keyed)
         for tool in tools:
             arguments = loose_arguments(tool)
             if self.only and tool.name not in self.only:
@@ -68,7 +68,7 @@ class Steering:
             if self.must_look and not ids.only_reads(tool):
                 continue
             if self.dead_ends and (key := ids.key_of(tool)):
-                untried = self.ledger.untried(tool, self.tried, unsorted=not has_leads)
+                untried = self.known_ids.untried(tool, self.tried, unsorted=not has_leads)
                 if not untried:
                     continue
                 arguments["properties"][key] = {"enum": untried}
@@ -94,7 +94,7 @@ class Steering:
             (tool, value)
             for tool in tools
             if ids.only_reads(tool) and ids.key_of(tool)
-            for value in self.ledger.untried(tool, self.tried, unsorted=False)
+            for value in self.known_ids.untried(tool, self.tried, unsorted=False)
             if str(value) in self.seen
         ]
 
@@ -126,7 +126,7 @@ class Steering:
             self._check_file_is_read(call, tools)
         given = as_text(call.arguments.get(ids.key_of(tool) or ""))
         right = self._lookups_for(given, tools)
-        if right and tool.name not in self.ledger.takers[given] and self._first_doubt(str(call)):
+        if right and tool.name not in self.known_ids.takers[given] and self._first_doubt(str(call)):
             if len(self.leads(tools)) > 1:
                 self._narrow(must_look=True)
             else:
@@ -135,7 +135,7 @@ class Steering:
 
     def _check_file_is_read(self, call: Call, tools: Sequence[Tool]) -> None:
         """Told that a value is in a file, the model makes the value up."""
-        named = FILE.search("".join(errands(self.question)[:1]))
+        named = FILE.search("".join(subtasks(self.question)[:1]))
         readers = taking_a_path("read", tools)
         if named and readers and named["name"] not in str(call) and self._first_doubt(named[0]):
             self.must_look, self.only, self.hint = True, readers, f"a file to read: {named[0]}"
@@ -163,12 +163,14 @@ class Steering:
             if self.changes > changes_then and self._first_doubt(f"an answer without {name}"):
                 self.hint = f"to call {name} again, if the request is not yet done"
                 raise WrongTurn(f"{name} failed, and was not tried after the next change")
-        changes = [errand for errand in errands(self.question) if changers(errand, tools)]
-        for errand in changes[self.changes :][:1]:
-            if self._first_doubt(errand):
-                names = " or ".join(tool.name for tool in changers(errand, tools))
-                self.hint = f"to {errand}, so I must call {names}"
-                raise WrongTurn(f"nothing has been done about this: {errand}")
+        changes = [
+            subtask for subtask in subtasks(self.question) if tools_for_change(subtask, tools)
+        ]
+        for subtask in changes[self.changes :][:1]:
+            if self._first_doubt(subtask):
+                names = " or ".join(tool.name for tool in tools_for_change(subtask, tools))
+                self.hint = f"to {subtask}, so I must call {names}"
+                raise WrongTurn(f"nothing has been done about this: {subtask}")
 
     def check_giving_up(self, tools: Sequence[Tool]) -> None:
         """Among several tools, the model overlooks one that would do."""
@@ -181,7 +183,7 @@ class Steering:
             raise WrongTurn("some tools may help, and none has been tried")
 
     def succeeded(self, tool: Tool, text: str, tools: Sequence[Tool]) -> None:
-        self.ledger.note(text, tools, tool)
+        self.known_ids.note(text, tools, tool)
         self.seen.update(ids.WORD.findall(text))
         if not ids.only_reads(tool):
             self.changes += 1
@@ -226,9 +228,9 @@ class Steering:
         return {
             tool.name
             for tool in tools
-            if tool.name in self.ledger.takers.get(word, ())
+            if tool.name in self.known_ids.takers.get(word, ())
             and ids.only_reads(tool)
-            and word in map(str, self.ledger.untried(tool, self.tried, unsorted=False))
+            and word in map(str, self.known_ids.untried(tool, self.tried, unsorted=False))
         }
 
     def _narrow(self, *barred: str, must_look: bool = False, only: set[str] | None = None) -> None:

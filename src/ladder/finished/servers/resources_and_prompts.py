@@ -8,10 +8,10 @@ from ladder.errors import LadderError, ToolFailure, UsageError
 from ladder.finished.calls.tool import Tool, object_schema
 from ladder.finished.servers.content import joined
 from ladder.finished.servers.link import Link
-from ladder.finished.servers.listing import Kind, listed
+from ladder.finished.servers.paging import Kind, listed
 
 
-class Library:
+class ResourcesAndPrompts:
     def __init__(self, links: Sequence[Link]) -> None:
         self.links = links
 

@@ -3,9 +3,9 @@
 import re
 from collections.abc import Sequence
 
-from ladder.finished.agent.ids import READING, only_reads
+from ladder.finished.agent.guided.ids import READING, only_reads
 from ladder.finished.calls.tool import Tool
-from ladder.finished.context.menu import SAID_OTHERWISE, matching
+from ladder.finished.context.offered_tools import SAID_OTHERWISE, matching
 
 CHANGING = (
     "add append book cancel change commit copy create delete edit fix forget make move note put "
@@ -23,7 +23,7 @@ LONGEST = 600  # Characters. A longer request holds a document, whose sentences 
 LIKELY = 3
 
 
-def errands(request: str) -> list[str]:
+def subtasks(request: str) -> list[str]:
     """["Read a.txt", "save its title"] for "Read a.txt and save its title."."""
     if len(request) > LONGEST:
         return []
@@ -35,8 +35,8 @@ def errands(request: str) -> list[str]:
     return [POLITE.sub("", part, count=1).rstrip(" .?") for part in [*parts, request[start:]]]
 
 
-def changers(errand: str, tools: Sequence[Tool]) -> list[Tool]:
-    """If the errand is to change something, the tools that are likeliest to do it."""
-    if errand.partition(" ")[0].lower() not in CHANGING.split():
+def tools_for_change(subtask: str, tools: Sequence[Tool]) -> list[Tool]:
+    """If the subtask is to change something, the tools that are likeliest to do it."""
+    if subtask.partition(" ")[0].lower() not in CHANGING.split():
         return []
-    return matching(errand, [tool for tool in tools if not only_reads(tool)])[:LIKELY]
+    return matching(subtask, [tool for tool in tools if not only_reads(tool)])[:LIKELY]

@@ -12,17 +12,17 @@ from typing import Any
 from pydantic_core import from_json
 
 from ladder.errors import BadReply
-from ladder.finished.agent.errands import LIKELY, errands
-from ladder.finished.agent.guided_examples import EXAMPLES, OPENING, REQUEST, after_result
-from ladder.finished.agent.ids import Ledger
+from ladder.finished.agent.guided.examples import EXAMPLES, OPENING, REQUEST, after_result
+from ladder.finished.agent.guided.ids import KnownIds
+from ladder.finished.agent.guided.steering import Steering, WrongTurn
+from ladder.finished.agent.guided.subtasks import LIKELY, subtasks
 from ladder.finished.agent.loop import Limits
 from ladder.finished.agent.repair import Messages
-from ladder.finished.agent.steering import Steering, WrongTurn
-from ladder.finished.agent.stepwise import TextProtocol
+from ladder.finished.agent.text_protocols import TextProtocol
 from ladder.finished.calls.arguments import find_tool
 from ladder.finished.calls.schemas import describe, in_brief
 from ladder.finished.calls.tool import Call, Tool, object_schema, plain
-from ladder.finished.context.menu import FIND, matching
+from ladder.finished.context.offered_tools import FIND, matching
 from ladder.finished.context.window import estimate
 from ladder.finished.replies.json_calls import find_json, read_call
 from ladder.finished.replies.reading import Answer, Decline, Reading
@@ -48,15 +48,15 @@ class GuidedProtocol(TextProtocol):
 
     def __init__(self, run: Run, tools: Sequence[Tool], limits: Limits | None = None) -> None:
         super().__init__(run, tools, limits)
-        self.steering = Steering("", Ledger())
+        self.steering = Steering("", KnownIds())
         self.menu.for_a_question, self.menu.fills_up = 4, False
         self.dropping = False
 
     def begin(self, question: str) -> None:
         super().begin(question)
-        self.steering = Steering(question, self.steering.ledger)
-        self.steering.ledger.note(question, self.usable)
-        if self.menu.partial and len(parts := errands(question)) > 1:
+        self.steering = Steering(question, self.steering.known_ids)
+        self.steering.known_ids.note(question, self.usable)
+        if self.menu.partial and len(parts := subtasks(question)) > 1:
             for part in parts:
                 self.menu.offer([tool.name for tool in matching(part, self.tools)[:LIKELY]])
             self.steering.hint = f"the first thing to do: {parts[0]}"

@@ -9,7 +9,7 @@ from contextlib import AbstractContextManager
 from functools import partial
 from pathlib import Path
 
-from ladder.cli.talk.forms import fill_in
+from ladder.cli.interactive.forms import fill_in
 from ladder.display.terminal import at_a_terminal, read_line, warn
 from ladder.errors import UsageError
 from ladder.finished.servers.addresses import HttpServer, Server, parse_server, python_server
