@@ -1,8 +1,12 @@
 """Thinking as a tool.
 
-The model writes one numbered thought at a time, and a tool keeps them. The tool does no thinking:
-it validates each thought, refuses a revision of one that does not exist, and draws the tree.
-Whatever follows "Update:" in the question is held back until two thoughts have been written.
+    model --> thought --> think --> history
+      ^                     |          |
+      +-- next, or a fault -+          +-> tree
+
+The model writes one numbered thought at a time, so code can check each, and bring in news between
+two: whatever follows "Update:" in the question. The tool, `think`, does no thinking. It checks a
+thought and keeps it. It is in helpers/thought_tree.py, since 08_thinking_server.py offers it too.
 
     python demos/08_sequential_thinking.py
     python demos/08_sequential_thinking.py "Plan a picnic for Sunday. Update: it will rain."
@@ -16,10 +20,9 @@ import os
 from typing import Any
 
 from openai import OpenAI
-from pydantic import ValidationError
 
 from helpers.providers import fitted, json_of
-from helpers.thought_tree import Thought, draw
+from helpers.thought_tree import Thought, draw, think
 
 log = logging.getLogger("lesson")
 
@@ -30,61 +33,26 @@ QUESTIONS = [
 MOST_THOUGHTS, ATTEMPTS = 6, 3
 
 
-def think(history: list[Thought], fields: Any) -> dict[str, Any]:
-    """The tool. It adds one thought, or raises ValueError and leaves the history as it was."""
-    try:
-        new = Thought.model_validate(fields)
-    except ValidationError as error:
-        faults = (f"{'.'.join(map(str, e['loc']))}: {e['msg']}." for e in error.errors())
-        raise ValueError(" ".join(faults)) from error
-    known = [item.thought_number for item in history]
-    for target in (new.revises_thought, new.branch_from_thought):
-        if target is not None and target not in known:
-            raise ValueError(f"It refers to {target}, but no such thought exists. So far: {known}.")
-    if new.is_revision and not new.revises_thought:
-        raise ValueError("A revision must name an earlier thought in revises_thought.")
-    history.append(new)
-    return {
-        "thought_number": new.thought_number,
-        "total_thoughts": max(new.total_thoughts, new.thought_number),
-        "next_thought_needed": new.next_thought_needed,
-        "branches": list(dict.fromkeys(item.branch_id for item in history if item.branch_id)),
-        "thought_history_length": len(history),
-    }
-
-
-PROMPT = """\
-Work through the user's problem in three or four steps, one step a reply. Reply with JSON:
-{"thought_number":1,"total_thoughts":3,"thought":"One plain sentence.","next_thought_needed":true}
-The last thought is your conclusion, and has next_thought_needed false.
-To correct an earlier thought, give its number as revises_thought. Otherwise that is null."""
-
-
-def thought_schema(number: int) -> dict[str, Any]:
-    """The tool takes all of Thought's fields. A small model is asked for those it can manage."""
-    fields = {
-        "thought_number": {"type": "integer", "enum": [number]},  # Left alone, it loses count.
-        "total_thoughts": {"type": "integer"},
-        "thought": {"type": "string"},
-        "next_thought_needed": {"type": "boolean"},
-        "revises_thought": {"type": ["null", "integer"]},
-    }
-    rules = {"required": list(fields), "additionalProperties": False}
-    return {"type": "object", "properties": fields} | rules
-
-
-def propose(messages: list[Any], number: int) -> str:
-    request = fitted(
-        model=os.environ["OPENAI_MODEL"],
-        messages=messages,
-        response_format={
-            "type": "json_schema",
-            "json_schema": {"name": "thought", "strict": True, "schema": thought_schema(number)},
-        },
-        temperature=0,
-    )
-    response = OpenAI().chat.completions.create(**request)
-    return json_of(response) or "(nothing)"
+def deliberate(question: str, history: list[Thought]) -> tuple[str, Any]:
+    """Ask for thought after thought. The update is held back until two have been written."""
+    problem, _, update = (part.strip() for part in question.partition("Update:"))
+    messages = [{"role": "system", "content": PROMPT}, {"role": "user", "content": problem}]
+    for number in range(1, MOST_THOUGHTS + 1):
+        if not add_thought(messages, history):
+            return "gave_up", f"No usable thought in {ATTEMPTS} attempts."
+        last = history[-1]
+        nudge = f"Recorded. Write thought {number + 1}."
+        if update and (number == 2 or not last.next_thought_needed):
+            log.info("Update: %s", update)
+            nudge += f" News: {update} Correct the thought that this makes wrong, and give its "
+            nudge += "number as revises_thought."
+            update = ""
+        elif not last.next_thought_needed:
+            return "answered", last.thought
+        elif number + 1 >= min(last.total_thoughts, MOST_THOUGHTS):
+            nudge += " It is the last, so conclude and set next_thought_needed to false."
+        messages.append({"role": "user", "content": nudge})
+    return "gave_up", f"The model was still thinking after {MOST_THOUGHTS} thoughts."
 
 
 def add_thought(messages: list[Any], history: list[Thought]) -> bool:
@@ -108,25 +76,38 @@ def add_thought(messages: list[Any], history: list[Thought]) -> bool:
     return False
 
 
-def deliberate(question: str, history: list[Thought]) -> tuple[str, Any]:
-    problem, _, update = (part.strip() for part in question.partition("Update:"))
-    messages = [{"role": "system", "content": PROMPT}, {"role": "user", "content": problem}]
-    for number in range(1, MOST_THOUGHTS + 1):
-        if not add_thought(messages, history):
-            return "gave_up", f"No usable thought in {ATTEMPTS} attempts."
-        last = history[-1]
-        nudge = f"Recorded. Write thought {number + 1}."
-        if update and (number == 2 or not last.next_thought_needed):
-            log.info("Update: %s", update)
-            nudge += f" News: {update} Correct the thought that this makes wrong, and give its "
-            nudge += "number as revises_thought."
-            update = ""
-        elif not last.next_thought_needed:
-            return "answered", last.thought
-        elif number + 1 >= min(last.total_thoughts, MOST_THOUGHTS):
-            nudge += " It is the last, so conclude and set next_thought_needed to false."
-        messages.append({"role": "user", "content": nudge})
-    return "gave_up", f"The model was still thinking after {MOST_THOUGHTS} thoughts."
+PROMPT = """\
+Work through the user's problem in three or four steps, one step a reply. Reply with JSON:
+{"thought_number":1,"total_thoughts":3,"thought":"One plain sentence.","next_thought_needed":true}
+The last thought is your conclusion, and has next_thought_needed false.
+To correct an earlier thought, give its number as revises_thought. Otherwise that is null."""
+
+
+def propose(messages: list[Any], number: int) -> str:
+    request = fitted(
+        model=os.environ["OPENAI_MODEL"],
+        messages=messages,
+        response_format={
+            "type": "json_schema",
+            "json_schema": {"name": "thought", "strict": True, "schema": thought_schema(number)},
+        },
+        temperature=0,
+    )
+    response = OpenAI().chat.completions.create(**request)
+    return json_of(response) or "(nothing)"
+
+
+def thought_schema(number: int) -> dict[str, Any]:
+    """The tool takes all of Thought's fields. A small model is asked for those it can manage."""
+    fields = {
+        "thought_number": {"type": "integer", "enum": [number]},  # Left alone, it loses count.
+        "total_thoughts": {"type": "integer"},
+        "thought": {"type": "string"},
+        "next_thought_needed": {"type": "boolean"},
+        "revises_thought": {"type": ["null", "integer"]},
+    }
+    rules = {"required": list(fields), "additionalProperties": False}
+    return {"type": "object", "properties": fields} | rules
 
 
 def answer(question: str) -> tuple[str, Any]:

@@ -32,16 +32,52 @@ def test_a_bad_thought_changes_nothing(change, cause):
     assert len(thinking.get_history()) == 1
 
 
-def test_the_tree_goes_to_stderr_as_text(capsys):
+def test_the_tree_shows_revisions_branches_and_steps_on_stderr(capsys):
     thinking = SequentialThinking()
+    step = {"description": "Ring", "expected_outcome": "a date", "recommended_tools": ["phone"]}
+    for number, fields in enumerate(
+        [
+            {"thought": "By road"},
+            {"thought": "Book it", "current_step": step},
+            {"thought": "By rail", "branch_from_thought": 1, "branch_id": "rail"},
+            {"thought": "Load it", "branch_id": "rail"},
+            {"thought": "Wait", "revises_thought": 2},
+        ],
+        start=1,
+    ):
+        summary = thinking.think(**FIRST | {"thought_number": number} | fields)
+        shown = capsys.readouterr()
+    assert (summary.branches, summary.total_thoughts, shown.out) == (["rail"], 5, "")
+    assert shown.err.splitlines() == [
+        "Thoughts",
+        "├── 1. By road",
+        "│   └── branch rail",
+        "│       ├── 3. By rail",
+        "│       └── 4. Load it",
+        "└── 2. Book it",
+        "    ├── Ring -> a date (tools: phone)",
+        "    └── 5 (revision). Wait",
+    ]
+
+
+def test_markup_and_escape_characters_in_the_tree_stay_text(capsys):
+    thinking, odd = SequentialThinking(), "[/red]\x1b[2J"
     thinking.think(**FIRST)
-    branch = {
-        "thought": "[/red]\x1b",
-        "thought_number": 2,
-        "branch_from_thought": 1,
-        "branch_id": "b",
-    }
-    assert thinking.think(**FIRST | branch).branches == ["b"]
+    step = {"description": odd, "expected_outcome": odd, "recommended_tools": [odd]}
+    fields = {"thought": odd, "branch_from_thought": 1, "branch_id": odd, "current_step": step}
+    thinking.think(**FIRST | {"thought_number": 2} | fields)
+    tree = capsys.readouterr().err
+    assert tree.count(r"[/red]\x1b[2J") == 5 and "\x1b" not in tree
+
+
+def test_the_object_keeps_conversations_apart_in_either_spelling(capsys):
+    thinking = SequentialThinking(watch=None)
+    thinking.think(**FIRST)
+    thinking.think("other", thought="B", thoughtNumber=1, totalThoughts=1, nextThoughtNeeded=False)
+    thinking.get_history().clear()
+    assert [item.thought for item in thinking.get_history()] == ["Go"]
+    assert [item.thought for item in thinking.get_history("other")] == ["B"]
+    assert capsys.readouterr() == ("", "")
 
 
 def test_the_server_keeps_conversations_apart_in_either_spelling():
