@@ -1,5 +1,9 @@
 """A tool with no model.
 
+    question --> pattern --> calculator
+                    |
+                    +-- no match --> declined
+
 A calculator behind one fixed pattern. It is exact and instant, and it breaks on the first
 paraphrase. That gap is the job that a model gets in the next lesson.
 
@@ -19,6 +23,23 @@ log = logging.getLogger("lesson")
 
 QUESTIONS = ["What is 11 times 6?", "What is 5 plus 3?", "What is 11 multiplied by 6?"]
 
+WORDS = {"plus": "add", "minus": "subtract", "times": "multiply", "divided by": "divide"}
+NUMBER = r"(-?\d{1,30}(?:\.\d{1,30})?)"
+PATTERN = re.compile(rf"what is {NUMBER} ({'|'.join(WORDS)}) {NUMBER}\??")
+
+
+def understand(question: str) -> dict[str, Any] | None:
+    """The calculator's arguments, if the question has exactly the pattern's wording."""
+    if not (match := PATTERN.fullmatch(question.lower())):
+        return None
+    a, word, b = match.groups()
+    return {"operation": WORDS[word], "a": as_number(Fraction(a)), "b": as_number(Fraction(b))}
+
+
+def as_number(exact: Fraction) -> float:
+    return int(exact) if exact.denominator == 1 else float(exact)
+
+
 OPERATIONS = {
     "add": operator.add,
     "subtract": operator.sub,
@@ -32,23 +53,6 @@ def calculator(operation: str, a: float, b: float) -> float:
     if operation == "divide" and b == 0:
         raise ValueError("Division by zero is undefined.")
     return as_number(OPERATIONS[operation](Fraction(str(a)), Fraction(str(b))))
-
-
-def as_number(exact: Fraction) -> float:
-    return int(exact) if exact.denominator == 1 else float(exact)
-
-
-WORDS = {"plus": "add", "minus": "subtract", "times": "multiply", "divided by": "divide"}
-NUMBER = r"(-?\d{1,30}(?:\.\d{1,30})?)"
-PATTERN = re.compile(rf"what is {NUMBER} ({'|'.join(WORDS)}) {NUMBER}\??")
-
-
-def understand(question: str) -> dict[str, Any] | None:
-    """The calculator's arguments, if the question has exactly the pattern's wording."""
-    if not (match := PATTERN.fullmatch(question.lower())):
-        return None
-    a, word, b = match.groups()
-    return {"operation": WORDS[word], "a": as_number(Fraction(a)), "b": as_number(Fraction(b))}
 
 
 def answer(question: str) -> tuple[str, Any]:

@@ -1,5 +1,9 @@
 """The model writes a JSON tool call.
 
+    model --> reply --> validate --> calculator
+      ^                    |
+    question               +--> gave up
+
 The model turns any wording into `tool`, `operation`, `a` and `b`. It never does the arithmetic:
 code reads the JSON and runs the calculator.
 
@@ -24,22 +28,6 @@ log = logging.getLogger("lesson")
 
 QUESTIONS = ["What is 11 multiplied by 6?", "What is 5 plus 3?", "wat is 12 tiemz 7"]
 
-OPERATIONS = {
-    "add": operator.add,
-    "subtract": operator.sub,
-    "multiply": operator.mul,
-    "divide": operator.truediv,
-}
-
-
-def calculator(operation: str, a: float, b: float) -> float:
-    """The tool. Fractions keep it exact: 0.1 plus 0.2 is 0.3."""
-    if operation == "divide" and b == 0:
-        raise ValueError("Division by zero is undefined.")
-    exact = OPERATIONS[operation](Fraction(str(a)), Fraction(str(b)))
-    return int(exact) if exact.denominator == 1 else float(exact)
-
-
 PROMPT = """\
 Turn the user's question into a call to a calculator. Do not work out the answer.
 Reply with one JSON object that has these fields:
@@ -62,6 +50,7 @@ SCHEMA: dict[str, Any] = {
 
 
 def propose(question: str) -> str:
+    """The model writes the call that it would like. All that comes back is text."""
     client = OpenAI()  # It reads OPENAI_BASE_URL and OPENAI_API_KEY.
     request = fitted(  # It leaves out any option that this model's provider refuses.
         model=os.environ["OPENAI_MODEL"],
@@ -83,6 +72,22 @@ def validate(text: str) -> dict[str, Any] | None:
         return None  # Nothing will run, so the other fields do not matter.
     jsonschema.validate(reply, SCHEMA)  # Not every server enforces the schema that it was sent.
     return {"operation": reply["operation"], "a": reply["a"], "b": reply["b"]}
+
+
+OPERATIONS = {
+    "add": operator.add,
+    "subtract": operator.sub,
+    "multiply": operator.mul,
+    "divide": operator.truediv,
+}
+
+
+def calculator(operation: str, a: float, b: float) -> float:
+    """The tool. Fractions keep it exact: 0.1 plus 0.2 is 0.3."""
+    if operation == "divide" and b == 0:
+        raise ValueError("Division by zero is undefined.")
+    exact = OPERATIONS[operation](Fraction(str(a)), Fraction(str(b)))
+    return int(exact) if exact.denominator == 1 else float(exact)
 
 
 def answer(question: str) -> tuple[str, Any]:

@@ -1,7 +1,11 @@
 """Validate the reply, and ask for a repair.
 
-The same request goes out three ways: with a prompt alone, with a JSON schema, and with
-validation plus a bounded retry that tells the model what was wrong.
+    model --> reply --> validate --> calculator
+      ^                    |
+      +---- the fault -----+
+
+The same request goes out three ways: with a prompt alone, with a JSON schema, and with validation
+plus a bounded retry that tells the model what was wrong.
 
     python demos/02a_validate_and_repair.py "What is 5 plus 3?"
     python demos/02a_validate_and_repair.py --layer repair
@@ -25,6 +29,24 @@ log = logging.getLogger("lesson")
 
 QUESTIONS = ["What is 11 multiplied by 6?", "What is 5 plus 3?", "wat is 12 tiemz 7"]
 ATTEMPTS = 3
+
+
+def ask_and_repair(messages: list[Any]) -> dict[str, Any] | None:
+    """Show the model its reply and the fault. The same request would only get the same reply."""
+    for attempt in range(1, ATTEMPTS + 1):
+        # The schema is held back so that you can watch a repair. In your own code, always send it.
+        text = propose(messages, with_schema=attempt == ATTEMPTS)
+        try:
+            return validate(text)
+        except ValueError as fault:
+            log.error("Code refused: %s", fault)
+            messages = [
+                *messages,
+                {"role": "assistant", "content": text},
+                {"role": "user", "content": f"{fault} Try again."},
+            ]
+    return None
+
 
 PROMPT = """\
 Turn the user's question into a call to a calculator. Return only JSON, with the fields
@@ -82,23 +104,6 @@ def ask_once(messages: list[Any], with_schema: bool) -> dict[str, Any] | None:
     except ValueError as fault:
         log.error("Code refused: %s", fault)
         return None
-
-
-def ask_and_repair(messages: list[Any]) -> dict[str, Any] | None:
-    """Show the model its reply and the fault. The same request would only get the same reply."""
-    for attempt in range(1, ATTEMPTS + 1):
-        # The schema is held back so that you can watch a repair. In your own code, always send it.
-        text = propose(messages, with_schema=attempt == ATTEMPTS)
-        try:
-            return validate(text)
-        except ValueError as fault:
-            log.error("Code refused: %s", fault)
-            messages = [
-                *messages,
-                {"role": "assistant", "content": text},
-                {"role": "user", "content": f"{fault} Try again."},
-            ]
-    return None
 
 
 def execute(request: dict[str, Any] | None) -> tuple[str, Any]:

@@ -1,7 +1,11 @@
 """A file tool in a sandbox.
 
-The model picks a file, and code decides whether it may be read. A prompt can only ask the model
-to stay in the folder. The check in `read_file` makes it so.
+    model --> name --> in the folder? --> text
+                            |
+                            +-- no --> refused
+
+The model picks a file, and code decides whether it may be read. A prompt can only ask the model to
+stay in the folder. The check in `read_file` makes it so.
 
     python demos/03_filesystem.py "read info about suppliers."
     python demos/03_filesystem.py "Read the file /etc/passwd"

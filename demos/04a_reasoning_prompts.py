@@ -1,5 +1,9 @@
 """Seven ways to ask for reasoning.
 
+    model --> reply --> last number --> score
+      ^
+    a problem, under each of seven prompts
+
 The same problems go to the same model under seven prompts, and code scores the answers. Give a
 problem of your own to see each prompt's answer to it.
 
@@ -39,45 +43,17 @@ STYLES = {
     "function": "Act as the function solve(problem) -> int. Trace each line, then return.",
     "self-check": "Solve the problem briefly. Check your result once. End with the final number.",
 }
-WORKED = {
-    "A shelf has 4 rows of 6 tins. 5 are sold. How many are left?": (
-        "4 rows of 6 is 4 * 6 = 24 tins. After 5 are sold, 24 - 5 = 19. The answer is 19."
-    ),
-    "A jar has 30 sweets. A third are eaten, then 2 are added. How many are there?": (
-        "A third of 30 is 10, which leaves 30 - 10 = 20. Then 20 + 2 = 22. The answer is 22."
-    ),
-}
-# Many models show their working even when told not to. This schema leaves no room for it.
-NUMBER_ONLY: ResponseFormatJSONSchema = {
-    "type": "json_schema",
-    "json_schema": {
-        "name": "number",
-        "strict": True,
-        "schema": {
-            "type": "object",
-            "properties": {"answer": {"type": "number"}},
-            "required": ["answer"],
-            "additionalProperties": False,
-        },
-    },
-}
 
 
-def messages_for(style: str, problem: str) -> list[Any]:
-    """A worked example goes in as an earlier turn, as if the model had written it."""
-    messages = [{"role": "system", "content": STYLES[style]}]
-    for example, solution in WORKED.items() if style == "few-shot" else []:
-        messages.append({"role": "user", "content": example})
-        messages.append({"role": "assistant", "content": solution})
-    return [*messages, {"role": "user", "content": problem}]
-
-
-def last_number(text: str) -> float | None:
-    """Every style is scored by this one rule, so none can win through a kinder reader."""
-    found = re.findall(r"-?\d{1,30}(?:\.\d+)?", re.sub(r"(?<=\d),(?=\d{3})", "", text))
-    if not found:
-        return None
-    return float(found[-1]) if "." in found[-1] else int(found[-1])
+def score() -> dict[str, int]:
+    """How many problems the model gets right in each style. Only the prompt differs."""
+    marks = {
+        style: [solve(style, problem) == right for problem, right in PROBLEMS.items()]
+        for style in STYLES
+    }
+    rows = [f"{style:<15}" + "".join("+" if ok else "." for ok in marks[style]) for style in marks]
+    log.info("Scores: %s", "\n".join(rows))
+    return {style: sum(marks[style]) for style in marks}
 
 
 def solve(style: str, problem: str) -> float | None:
@@ -97,14 +73,46 @@ def solve(style: str, problem: str) -> float | None:
     return last_number(text)
 
 
-def score() -> dict[str, int]:
-    marks = {
-        style: [solve(style, problem) == right for problem, right in PROBLEMS.items()]
-        for style in STYLES
-    }
-    rows = [f"{style:<15}" + "".join("+" if ok else "." for ok in marks[style]) for style in marks]
-    log.info("Scores: %s", "\n".join(rows))
-    return {style: sum(marks[style]) for style in marks}
+# Many models show their working even when told not to. This schema leaves no room for it.
+NUMBER_ONLY: ResponseFormatJSONSchema = {
+    "type": "json_schema",
+    "json_schema": {
+        "name": "number",
+        "strict": True,
+        "schema": {
+            "type": "object",
+            "properties": {"answer": {"type": "number"}},
+            "required": ["answer"],
+            "additionalProperties": False,
+        },
+    },
+}
+
+WORKED = {
+    "A shelf has 4 rows of 6 tins. 5 are sold. How many are left?": (
+        "4 rows of 6 is 4 * 6 = 24 tins. After 5 are sold, 24 - 5 = 19. The answer is 19."
+    ),
+    "A jar has 30 sweets. A third are eaten, then 2 are added. How many are there?": (
+        "A third of 30 is 10, which leaves 30 - 10 = 20. Then 20 + 2 = 22. The answer is 22."
+    ),
+}
+
+
+def messages_for(style: str, problem: str) -> list[Any]:
+    """A worked example goes in as an earlier turn, as if the model had written it."""
+    messages = [{"role": "system", "content": STYLES[style]}]
+    for example, solution in WORKED.items() if style == "few-shot" else []:
+        messages.append({"role": "user", "content": example})
+        messages.append({"role": "assistant", "content": solution})
+    return [*messages, {"role": "user", "content": problem}]
+
+
+def last_number(text: str) -> float | None:
+    """Every style is scored by this one rule, so none can win through a kinder reader."""
+    found = re.findall(r"-?\d{1,30}(?:\.\d+)?", re.sub(r"(?<=\d),(?=\d{3})", "", text))
+    if not found:
+        return None
+    return float(found[-1]) if "." in found[-1] else int(found[-1])
 
 
 def answer(question: str) -> tuple[str, Any]:

@@ -1,8 +1,12 @@
 """MCP on the wire.
 
-An MCP server is a program that reads one JSON-RPC request a line and writes one response a line.
-This client uses no SDK, so every byte that you see really crossed the pipe. The text that you
-give is sent to the server's one tool, which counts its words.
+    client --> request, one line --> server
+      ^                                |
+      +------ response, one line ------+
+
+An MCP server is a program that reads JSON-RPC requests on stdin, and writes responses on stdout.
+This client uses no SDK, so every byte that you see really crossed the pipe. The text that you give
+is sent to the server's one tool, which counts its words.
 
     python demos/06a_mcp_protocol.py "Truck 12 is delayed"
 
@@ -32,17 +36,6 @@ META = {
 }
 
 
-def requests(text: str) -> dict[str, dict[str, Any]]:
-    """Methods and their parameters: a tool is called, a resource read, a prompt filled in."""
-    return {
-        "server/discover": {},
-        "tools/list": {},
-        "tools/call": {"name": "count_words", "arguments": {"text": text}},
-        "resources/read": {"uri": "desk://hours"},
-        "prompts/get": {"name": "delay_notice", "arguments": {"truck": "truck 12"}},
-    }
-
-
 async def exchange(server: Process, number: int, method: str, params: dict[str, Any]) -> Any:
     """Write one line, and read one line."""
     assert server.stdin and server.stdout
@@ -57,6 +50,17 @@ async def exchange(server: Process, number: int, method: str, params: dict[str, 
         return json.loads(reply)["result"]
     except (ValueError, KeyError):
         raise ConnectionError(f"{SERVER.name} sent no result. Run it alone to see why.") from None
+
+
+def requests(text: str) -> dict[str, dict[str, Any]]:
+    """Methods and their parameters: a tool is called, a resource read, a prompt filled in."""
+    return {
+        "server/discover": {},
+        "tools/list": {},
+        "tools/call": {"name": "count_words", "arguments": {"text": text}},
+        "resources/read": {"uri": "desk://hours"},
+        "prompts/get": {"name": "delay_notice", "arguments": {"truck": "truck 12"}},
+    }
 
 
 async def shut_down(server: Process) -> None:

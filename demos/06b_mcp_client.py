@@ -1,7 +1,11 @@
 """An MCP client with no model.
 
-The SDK's client starts a server, asks what tools it has, and calls one. You must name the tool
-and its arguments exactly: MCP carries calls, and understands nothing.
+    client --> list_tools --> names and schemas
+      |
+      +------> call_tool ---> result
+
+The SDK's client starts a server, asks what tools it has, and calls one. You must name the tool and
+its arguments exactly: MCP carries calls, and understands nothing.
 
     python demos/06b_mcp_client.py "read_shipment_status truck_id=truck_18"
     python demos/06b_mcp_client.py "Where is truck 12?"
@@ -29,6 +33,26 @@ QUESTIONS = [
 SERVER = StdioServerParameters(command=sys.executable, args=[str(HERE / "06c_mcp_llm_server.py")])
 
 
+async def discover_and_call(client: Client, command: str) -> tuple[str, Any]:
+    """Ask the server what tools it has, and call the one that the command names."""
+    tools = (await client.list_tools()).tools
+    log.info("Discovered: %s", "\n".join(map(describe, tools)))
+    try:
+        call = parse(command, tools)
+    except ValueError as fault:
+        return "declined", f"MCP alone cannot interpret that. {fault}"
+    log.info("Code checked: %(tool)s with %(arguments)s is a valid call", call)
+
+    result = await client.call_tool(call["tool"], call["arguments"])
+    text = "\n".join(block.text for block in result.content if block.type == "text")
+    if result.is_error:  # A tool's failure raises nothing here, so look at the flag.
+        log.info("Tool error: %(error)s", call | {"error": text})
+        return "declined", text
+    value = (result.structured_content or {}).get("result", text)  # A number stays a number.
+    log.info("Tool result: %(result)s", call | {"result": value})
+    return "answered", value
+
+
 def describe(tool: Tool) -> str:
     return f"- {tool.name}({', '.join(tool.input_schema['properties'])}): {tool.description}"
 
@@ -50,22 +74,7 @@ def parse(command: str, tools: list[Tool]) -> dict[str, Any]:
 async def answer(question: str) -> tuple[str, Any]:
     seconds = float(os.environ.get("MCP_SECONDS", 20))  # With no limit, the SDK waits for ever.
     async with Client(SERVER, read_timeout_seconds=seconds) as client:
-        tools = (await client.list_tools()).tools
-        log.info("Discovered: %s", "\n".join(map(describe, tools)))
-        try:
-            call = parse(question, tools)
-        except ValueError as fault:
-            return "declined", f"MCP alone cannot interpret that. {fault}"
-        log.info("Code checked: %(tool)s with %(arguments)s is a valid call", call)
-        result = await client.call_tool(call["tool"], call["arguments"])
-
-    text = "\n".join(block.text for block in result.content if block.type == "text")
-    if result.is_error:  # A tool's failure raises nothing here, so look at the flag.
-        log.info("Tool error: %(error)s", call | {"error": text})
-        return "declined", text
-    value = (result.structured_content or {}).get("result", text)  # A number stays a number.
-    log.info("Tool result: %(result)s", call | {"result": value})
-    return "answered", value
+        return await discover_and_call(client, question)
 
 
 if __name__ == "__main__":

@@ -1,7 +1,15 @@
 """A server worth copying.
 
-The lesson is in 06e_orders_server.py. This client, which has no model, tries each part of its
-design: marks, a typed result, pages, a useful error, hostile text, progress and a question.
+    marks     which tools only read
+    types     a result that code can use
+    pages     a long list, a part at a time
+    errors    each says what to do next
+    sql       hostile text stays a value
+    progress  how far a slow call has got
+    question  the user decides, not the model
+
+The lesson is in 06e_orders_server.py. This client, which has no model, tries those seven parts of
+its design. Name the ones that you want to see.
 
     python demos/06e_mcp_server_design.py
     python demos/06e_mcp_server_design.py pages
@@ -25,17 +33,6 @@ QUESTIONS = ["everything", "pages", "question"]
 SERVER = StdioServerParameters(command=sys.executable, args=[str(HERE / "06e_orders_server.py")])
 
 
-async def show_progress(progress: float, total: float | None, message: str | None) -> None:
-    log.info("Progress: %g of %g, %s", progress, total, message)
-
-
-async def play_the_user(context: Any, params: ElicitRequestParams) -> ElicitResult:
-    """A real client would show a form here. This one always agrees."""
-    log.info("Server asks: %s", params.message)
-    log.info("Client says: accepted")
-    return ElicitResult(action="accept", content={"accepted": True})
-
-
 async def call(client: Client, tool: str, **arguments: Any) -> Any:
     """The typed result, or None after an error."""
     made = {"tool": tool, "arguments": arguments}
@@ -47,6 +44,17 @@ async def call(client: Client, tool: str, **arguments: Any) -> Any:
         return None
     log.info("Tool result: %(result).150s", made | {"result": result.structured_content})
     return result.structured_content
+
+
+async def show_progress(progress: float, total: float | None, message: str | None) -> None:
+    log.info("Progress: %g of %g, %s", progress, total, message)
+
+
+async def play_the_user(context: Any, params: ElicitRequestParams) -> ElicitResult:
+    """A real client would show a form here. This one always agrees."""
+    log.info("Server asks: %s", params.message)
+    log.info("Client says: accepted")
+    return ElicitResult(action="accept", content={"accepted": True})
 
 
 async def marks(client: Client) -> None:

@@ -1,5 +1,7 @@
 """An order desk as an MCP server, over a SQLite file.
 
+Its caller is a model, which cannot read this code. So every tool has the shape of `get_order`: a
+name that says what it does, a mark, a typed result, bound SQL, and errors that say what to do.
 The file is built in a scratch folder at each start, so nothing that you cancel stays cancelled.
 """
 
@@ -44,19 +46,6 @@ mcp = MCPServer(
 )
 
 
-def query(ctx: Context[Path], sql: str, *values: object) -> list[dict[str, Any]]:
-    """Each `?` is bound to a value, so no argument can ever become part of the SQL."""
-    with closing(sqlite3.connect(ctx.request_context.lifespan_context)) as database, database:
-        database.row_factory = sqlite3.Row
-        return [dict(row) for row in database.execute(sql, values)]
-
-
-class Customer(BaseModel):
-    customer_id: str
-    name: str
-    city: str
-
-
 class Order(BaseModel):
     order_id: int
     customer_id: str
@@ -64,20 +53,6 @@ class Order(BaseModel):
     quantity: int
     status: Literal["open", "packed", "shipped", "cancelled"]
     shipment_id: str | None
-
-
-class OrderPage(BaseModel):
-    total: int
-    next_page: int | None
-    orders: list[Order]
-
-
-class Shipment(BaseModel):
-    shipment_id: str
-    truck: str
-    location: str
-    arrives: str
-    delay: str | None
 
 
 OrderId = Annotated[int, Field(ge=1, le=999_999)]
@@ -92,6 +67,21 @@ def get_order(order_id: OrderId, ctx: Context[Path]) -> Order:
     return Order(**rows[0])
 
 
+def query(ctx: Context[Path], sql: str, *values: object) -> list[dict[str, Any]]:
+    """Each `?` is bound to a value, so no argument can ever become part of the SQL."""
+    with closing(sqlite3.connect(ctx.request_context.lifespan_context)) as database, database:
+        database.row_factory = sqlite3.Row
+        return [dict(row) for row in database.execute(sql, values)]
+
+
+class Shipment(BaseModel):
+    shipment_id: str
+    truck: str
+    location: str
+    arrives: str
+    delay: str | None
+
+
 @mcp.tool(annotations=READS)
 def get_shipment(shipment_id: str, ctx: Context[Path]) -> Shipment:
     """A shipment's truck, location, arrival day and delay. get_order gives the shipment_id."""
@@ -99,6 +89,12 @@ def get_shipment(shipment_id: str, ctx: Context[Path]) -> Shipment:
     if not rows:
         raise ToolError(f"{shipment_id!r} is no shipment_id. Call get_order to get it.")
     return Shipment(**rows[0])
+
+
+class Customer(BaseModel):
+    customer_id: str
+    name: str
+    city: str
 
 
 @mcp.tool(annotations=READS)
@@ -115,6 +111,12 @@ def find_customer(name_or_id: Annotated[str, Field(min_length=1)], ctx: Context[
         names = ", ".join(row["name"] for row in rows[:3])
         raise ToolError(f"{len(rows)} customers match, such as {names}. Give more of the name.")
     return Customer(**rows[0])
+
+
+class OrderPage(BaseModel):
+    total: int
+    next_page: int | None
+    orders: list[Order]
 
 
 @mcp.tool(annotations=READS)

@@ -1,8 +1,13 @@
 """Planning as search.
 
-The model splits a goal into subtasks, and each subtask into steps. Code checks every split and
-decides which task to split next. Breadth-first and depth-first search differ in one line, and with
-only a few splits to spend they end with different trees.
+    goal --+--> subtask 1 --> its steps
+           +--> subtask 2 --> its steps
+
+    breadth-first: goal, 1, 2, then the steps
+    depth-first:   goal, 1, its steps, then 2
+
+The model splits one task at a time. Code checks each split, and chooses which task is next. The two
+searches differ in one line, and with few splits to spend they end with different trees.
 
     python demos/09a_plan_search.py
     python demos/09a_plan_search.py --budget 2
@@ -30,6 +35,19 @@ DEEPEST, WIDEST, ATTEMPTS = 3, 3, 3
 Task = tuple[str, ...]  # A task is the path that leads to it: the goal, a subtask, a step.
 Tree = dict[Task, list[Task]]  # Each task that was split, in that order, and its subtasks.
 
+
+def search(goal: Task, split: Callable[[Task], list[Task]], deep: bool, budget: int) -> Tree:
+    """Split at most `budget` tasks. The frontier holds those that are waiting for their turn."""
+    tree: Tree = {}
+    frontier = [goal]
+    while frontier and len(tree) < budget:
+        task = frontier.pop(0)
+        if len(task) <= DEEPEST:
+            tree[task] = split(task)
+            frontier = tree[task] + frontier if deep else frontier + tree[task]
+    return tree
+
+
 PROMPT = """\
 Split the task into two or three smaller tasks, in order, of a few words each.
 Reply with JSON only: {"subtasks": ["...", "..."]}"""
@@ -50,23 +68,6 @@ SCHEMA: dict[str, Any] = {
     "required": ["subtasks"],
     "additionalProperties": False,
 }
-
-
-def validate(text: str, task: Task) -> list[str]:
-    """A subtask that repeats an ancestor or a sibling would send the search in circles."""
-    try:
-        jsonschema.validate(reply := json.loads(text), SCHEMA)
-    except jsonschema.ValidationError as error:
-        raise ValueError(f"{error.message}.") from error
-    subtasks = [" ".join(item.split()) for item in reply["subtasks"]]
-    seen = {item.casefold().strip(".") for item in task}
-    for subtask in subtasks:
-        if not 0 < len(subtask) <= 200:
-            raise ValueError("Each subtask must be a few words.")
-        if (plain := subtask.casefold().strip(".")) in seen:
-            raise ValueError(f"{subtask!r} repeats another task. Each must be smaller, and new.")
-        seen.add(plain)
-    return subtasks
 
 
 def split(task: Task) -> list[Task]:
@@ -97,16 +98,21 @@ def split(task: Task) -> list[Task]:
     return []
 
 
-def search(goal: Task, split: Callable[[Task], list[Task]], deep: bool, budget: int) -> Tree:
-    """Split at most `budget` tasks. The frontier holds those that are waiting for their turn."""
-    tree: Tree = {}
-    frontier = [goal]
-    while frontier and len(tree) < budget:
-        task = frontier.pop(0)
-        if len(task) <= DEEPEST:
-            tree[task] = split(task)
-            frontier = tree[task] + frontier if deep else frontier + tree[task]
-    return tree
+def validate(text: str, task: Task) -> list[str]:
+    """A subtask that repeats an ancestor or a sibling would send the search in circles."""
+    try:
+        jsonschema.validate(reply := json.loads(text), SCHEMA)
+    except jsonschema.ValidationError as error:
+        raise ValueError(f"{error.message}.") from error
+    subtasks = [" ".join(item.split()) for item in reply["subtasks"]]
+    seen = {item.casefold().strip(".") for item in task}
+    for subtask in subtasks:
+        if not 0 < len(subtask) <= 200:
+            raise ValueError("Each subtask must be a few words.")
+        if (plain := subtask.casefold().strip(".")) in seen:
+            raise ValueError(f"{subtask!r} repeats another task. Each must be smaller, and new.")
+        seen.add(plain)
+    return subtasks
 
 
 def walk(tree: Tree, task: Task) -> Iterator[Task]:

@@ -1,4 +1,4 @@
-"""Lesson 01's calculator, for the lessons that are about something else."""
+"""Lesson 01a's calculator, for the lessons that are about something else."""
 
 import operator
 from fractions import Fraction

@@ -1,7 +1,11 @@
 """TITLE.
 
-TODO: say the lesson's one idea. For now, a model writes a call to a calculator, and code checks
-that call and runs it.
+    model --> reply --> validate --> calculator
+      ^                    |
+    question               +--> gave up
+
+TODO: draw the lesson's one idea in at most 43 columns, and say it in a line or two. For now, a
+model writes a call to a calculator, and code checks that call and runs it.
 
     python demos/NN_name.py "What is 5 plus 3?"
 
@@ -24,23 +28,6 @@ log = logging.getLogger("lesson")
 
 # TODO: the questions to record. The first is the default.
 QUESTIONS = ["What is 11 multiplied by 6?", "What is 5 plus 3?", "wat is 12 tiemz 7"]
-
-OPERATIONS = {
-    "add": operator.add,
-    "subtract": operator.sub,
-    "multiply": operator.mul,
-    "divide": operator.truediv,
-}
-
-
-# TODO: your own tool.
-def calculator(operation: str, a: float, b: float) -> float:
-    """The tool. Fractions keep it exact: 0.1 plus 0.2 is 0.3."""
-    if operation == "divide" and b == 0:
-        raise ValueError("Division by zero is undefined.")
-    exact = OPERATIONS[operation](Fraction(str(a)), Fraction(str(b)))
-    return int(exact) if exact.denominator == 1 else float(exact)
-
 
 # TODO: your own prompt and schema. The recording holds replies to these alone, so after a change
 # delete recordings/smollm3-3b/NN_name.jsonl, and record again.
@@ -65,7 +52,9 @@ SCHEMA: dict[str, Any] = {
 }
 
 
+# TODO: put the function that is your idea first, and then what it calls.
 def propose(question: str) -> str:
+    """The model writes the call that it would like. All that comes back is text."""
     request = fitted(
         model=os.environ["OPENAI_MODEL"],
         messages=[{"role": "system", "content": PROMPT}, {"role": "user", "content": question}],
@@ -89,6 +78,23 @@ def validate(text: str) -> dict[str, Any] | None:
     except jsonschema.ValidationError as fault:
         raise ValueError(fault.message) from fault
     return {name: value for name, value in reply.items() if name != "tool"}
+
+
+OPERATIONS = {
+    "add": operator.add,
+    "subtract": operator.sub,
+    "multiply": operator.mul,
+    "divide": operator.truediv,
+}
+
+
+# TODO: your own tool.
+def calculator(operation: str, a: float, b: float) -> float:
+    """The tool. Fractions keep it exact: 0.1 plus 0.2 is 0.3."""
+    if operation == "divide" and b == 0:
+        raise ValueError("Division by zero is undefined.")
+    exact = OPERATIONS[operation](Fraction(str(a)), Fraction(str(b)))
+    return int(exact) if exact.denominator == 1 else float(exact)
 
 
 def answer(question: str) -> tuple[str, Any]:
