@@ -12,6 +12,7 @@ from typing import IO, Any
 from ladder.errors import UsageError
 
 TERMINAL_CODES = bytes.maketrans(b"\a\b\x0e\x0f\x1b", b"     ")  # chardet takes them for binary.
+CONTROL_BYTE = re.compile(rb"[\x00-\x08\x0e-\x1f]")
 UNPRINTABLE = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff]")
 
 
@@ -35,13 +36,21 @@ def decode(data: bytes, declares_encoding: bool = False) -> str:
         text = data.decode(encoding)
     except UnicodeDecodeError as error:
         raise ValueError("it is not text in a known encoding") from error
+    return _normalised(text)
+
+
+def _normalised(text: str) -> str:
     return unicodedata.normalize("NFC", text.replace("\r\n", "\n").replace("\r", "\n"))
 
 
 def read_text(path: Path) -> str:
     """Read a file that the user named, or say why that is impossible."""
     try:
-        return decode(path.read_bytes())
+        data = path.read_bytes()
+        with suppress(UnicodeDecodeError):  # Most are plain UTF-8, and a guess takes far longer.
+            if not CONTROL_BYTE.search(data):
+                return _normalised(data.decode("utf-8-sig"))
+        return decode(data)
     except OSError as error:
         raise UsageError(f"Cannot read {path}: {error.strerror}. Check the path.") from error
     except ValueError as error:
