@@ -18,7 +18,7 @@ import psutil
 from ladder.errors import LadderError
 from ladder.grading.project.scratch import Copy
 
-GLANCE = 0.05  # Seconds.
+GLANCE = 0.01  # Seconds.
 NOT_INHERITED = ("OPENAI_", "LADDER_", "PYTEST_")
 WORDY = ("CI", "BUILD_NUMBER")  # With either, pytest's last lines no longer name the failed test.
 
@@ -65,13 +65,20 @@ def run_guarded(
             rules = {"allowed": list(tools), "scripted": list(scripted)}
             (guard / "tools.json").write_text(json.dumps(rules))
         environment = _environment(guard) | settings
-        trial = _run(copy, ["-c", ""], environment, guard, max(seconds, 60), lambda: False)
-        if not trial.logged("guarded"):
-            raise Unguarded(
-                f"{copy.python} did not load the guard that keeps a project from real "
-                f"providers, so nothing was run.{trial.ending}"
-            )
+        # Trying the guard of tools means importing `mcp`, so it is done once for all the runs.
+        if (kind := "connections" if tools is None else "tools") not in copy.tried_guards:
+            _try_guard(copy, environment, guard, max(seconds, 60))
+            copy.tried_guards.add(kind)
         return _run(copy, arguments, environment, guard, seconds, enough)
+
+
+def _try_guard(copy: Copy, environment: dict[str, str], guard: Path, seconds: float) -> None:
+    trial = _run(copy, ["-c", ""], environment, guard, seconds, lambda: False)
+    if not trial.logged("guarded"):
+        raise Unguarded(
+            f"{copy.python} did not load the guard that keeps a project from real "
+            f"providers, so nothing was run.{trial.ending}"
+        )
 
 
 def _environment(guard: Path) -> dict[str, str]:

@@ -7,7 +7,7 @@ import sys
 import tempfile
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 
 import psutil
@@ -25,6 +25,7 @@ ENV_FILE = re.compile(r"\.env(\..+)?")
 class Copy:
     folder: Path
     python: str
+    tried_guards: set[str] = field(default_factory=set)  # Those that its Python is known to load.
 
 
 @contextmanager
