@@ -1,10 +1,15 @@
 import compileall
+import gc
 import os
 import re
 import shutil
 import socket
+import subprocess
 import sys
+import tempfile
+from contextlib import contextmanager
 from importlib.util import find_spec
+from pathlib import Path
 
 import pytest
 import tiny
@@ -19,6 +24,7 @@ from ladder.model.recordings import LESSON_MODEL
 settings.register_profile("quick", derandomize=True, deadline=None, database=None, max_examples=200)
 settings.load_profile("quick")
 
+CERTIFICATES = os.environ.get("SSL_CERT_FILE")
 # What `--quick` runs: each lesson as a user does, the course's shape, and the cheap files.
 QUICK = re.compile(
     r"::test_(a_recorded_run|the_main_job|a_lesson_is_whole|imports_point)"
@@ -27,42 +33,59 @@ QUICK = re.compile(
 )
 
 
-@pytest.fixture(autouse=True)
-def isolated(monkeypatch, tmp_path, tmp_path_factory, dead_url):
-    """No key, no `.env`, no download, no Ollama, no local model, and an empty working folder."""
+def isolate(monkeypatch, folder, dead_url):
+    """No key, no `.env`, no download, no Ollama and no local model."""
     for name in os.environ:
         if name.startswith(("OPENAI_", "OLLAMA_", "LADDER_")) and "_TEST_" not in name:
             monkeypatch.delenv(name)
+    for name in ("cache", "data", "models"):
+        (folder / name).mkdir()
+        monkeypatch.setenv(f"LADDER_{name.upper()}", str(folder / name))
     monkeypatch.setenv("LADDER_ENV_FILE", os.devnull)
-    monkeypatch.setenv("LADDER_CACHE", str(tmp_path_factory.mktemp("cache")))
-    monkeypatch.setenv("LADDER_DATA", str(tmp_path_factory.mktemp("data")))
     monkeypatch.setenv("OPENAI_MODEL", LESSON_MODEL)  # Not a learner's own recordings.
     monkeypatch.setenv("HF_HUB_OFFLINE", "1")
     monkeypatch.setenv("PYTHONUTF8", "1")
     monkeypatch.setenv("OLLAMA_HOST", dead_url)
-    monkeypatch.setenv("LADDER_MODELS", str(models := tmp_path_factory.mktemp("models")))
-    monkeypatch.chdir(tmp_path)
-    yield
-    for state in models.rglob("server.json"):
-        control.stop(state.parent)
 
 
-@pytest.fixture(scope="session")
-def nursery():
-    compileall.compile_dir(ROOT / "src", quiet=2)  # Even where Python is told to keep no bytecode.
-    with warm.nursery() as address:
-        yield address
+@pytest.fixture(scope="session", autouse=True)
+def session_folder(tmp_path_factory):
+    """A fixture that several tests share is isolated as they are."""
+    folder = tmp_path_factory.mktemp("session")
+    with pytest.MonkeyPatch.context() as monkeypatch, held_port() as url:
+        isolate(monkeypatch, folder, url)
+        yield folder
 
 
 @pytest.fixture(autouse=True)
-def warm_starts(request, monkeypatch):
-    cold = request.config.getoption("--cold") or request.node.get_closest_marker("cold")
-    if cold or sys.platform != "linux":
+def isolated(monkeypatch, tmp_path, session_folder, dead_url):
+    """Each test has its own cache, data and models, and an empty working folder."""
+    folder = Path(tempfile.mkdtemp(dir=session_folder))
+    isolate(monkeypatch, folder, dead_url)
+    monkeypatch.chdir(tmp_path)
+    yield
+    for state in (folder / "models").rglob("server.json"):
+        control.stop(state.parent)
+
+
+@pytest.fixture(scope="session", autouse=True)
+def warm_starts(request, session_folder):
+    compileall.compile_dir(ROOT / "src", quiet=2)  # Even where Python is told to keep no bytecode.
+    gc.freeze()  # Or each full collection would go through every package that is imported.
+    if request.config.getoption("--cold") or sys.platform != "linux":
         yield
-    else:
-        monkeypatch.delenv("SSL_CERT_FILE", raising=False)  # Each `OpenAI()` would read it all.
-        with warm.redirected(request.getfixturevalue("nursery")):
-            yield
+        return
+    with warm.nursery() as address, warm.redirected(address), pytest.MonkeyPatch.context() as patch:
+        patch.delenv("SSL_CERT_FILE", raising=False)  # Each `OpenAI()` would read it all.
+        yield
+
+
+@pytest.fixture(autouse=True)
+def cold_starts(request, monkeypatch):
+    if request.node.get_closest_marker("cold"):
+        monkeypatch.setattr(subprocess.Popen, "__init__", warm.COLD_START)
+        if CERTIFICATES:
+            monkeypatch.setenv("SSL_CERT_FILE", CERTIFICATES)
 
 
 @pytest.fixture
@@ -114,12 +137,18 @@ def page():
     assert problems == []
 
 
-@pytest.fixture
-def dead_url():
-    """A loopback port that this test holds, and on which nothing listens."""
+@contextmanager
+def held_port():
     with socket.socket() as held:
         held.bind(("127.0.0.1", 0))
         yield f"http://127.0.0.1:{held.getsockname()[1]}"
+
+
+@pytest.fixture
+def dead_url():
+    """A loopback port that this test holds, and on which nothing listens."""
+    with held_port() as url:
+        yield url
 
 
 @pytest.fixture(scope="module")

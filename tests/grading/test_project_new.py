@@ -85,7 +85,7 @@ def test_its_tests_reach_no_provider_but_do_use_the_gateway(project, model):
 
 def test_the_loops_tests_outlive_the_sample_tools(project):
     Path("server.py").write_text("raise SystemExit")
-    assert python("-m", "pytest", "tests/finished/agent/test_loop.py").returncode == 0
+    assert python("-m", "pytest", "tests/test_loop.py").returncode == 0
     done = python("agent.py")
     assert done.returncode == 1 and "python server.py" in done.stdout
 
@@ -105,14 +105,14 @@ def test_the_solution_is_the_starter_with_other_tools():
         ".env.example",
         ".gitignore",
     ]
-    for name in [*same, "tests/conftest.py", "tests/finished/agent/test_loop.py"]:
+    for name in [*same, "tests/conftest.py", "tests/test_loop.py"]:
         assert (KITCHEN / name).read_text() == (STARTER / name).read_text(), name
     words = re.compile(r'QUESTION = .*?"""\n', re.DOTALL)
     assert len({words.sub("", (each / "agent.py").read_text()) for each in (STARTER, KITCHEN)}) == 1
 
 
 def test_the_solutions_readme_quotes_its_output():
-    done = python("-B", KITCHEN / "agent.py")
+    done = python(KITCHEN / "agent.py", env={"PYTHONDONTWRITEBYTECODE": "1"})
     assert done.stderr + done.stdout in (KITCHEN / "README.md").read_text()
 
 

@@ -3,9 +3,9 @@
 The tests start thousands of programs, and importing `openai` and `mcp` is most of what each one
 does. So on Linux, `Popen([sys.executable, ...])` starts stand_in.py, which has nursery.py fork the
 real program. That is still a process of its own, with its own arguments, environment, folder,
-streams and exit status, and it imports `ladder` afresh. Its parent and its process id are not what
-its caller thinks, and it ends without tearing its modules down, so a test of those is marked
-`cold`. `pytest --cold` turns all this off.
+streams and exit status. Its parent and its process id are not what its caller thinks, what
+preload.py names is imported already, and it ends without tearing its modules down, so a test of
+those is marked `cold`. `pytest --cold` turns all this off.
 """
 
 import os
@@ -17,6 +17,7 @@ from pathlib import Path
 from unittest import mock
 
 HERE = Path(__file__).parent
+COLD_START = subprocess.Popen.__init__
 
 
 @contextmanager
@@ -38,11 +39,10 @@ def nursery():
 
 def redirected(address):
     """While this is entered, Python programs come from that nursery."""
-    begin = subprocess.Popen.__init__
 
     def start(self, args, *more, **options):
         if isinstance(args, list | tuple) and args and str(args[0]) == sys.executable:
             args = [sys.executable, "-IS", HERE / "stand_in.py", address, *args[1:]]
-        begin(self, args, *more, **options)
+        COLD_START(self, args, *more, **options)
 
     return mock.patch.object(subprocess.Popen, "__init__", start)

@@ -2,7 +2,7 @@
 
 import atexit
 import gc
-import importlib
+import importlib.util
 import io
 import marshal
 import os
@@ -15,44 +15,60 @@ import threading
 from contextlib import suppress
 
 from warm import redirected
-
-# Others' packages only, and none that reads a setting of the tests' as it is imported.
-SLOW = ["mcp", "mcp.server.mcpserver", "openai", "openai.resources.chat", "jsonschema", "chardet"]
-SLOW += ["fastapi", "uvicorn", "numpy", "pptx", "docx", "openpyxl", "pypdf", "rich.console"]
-SLOW += ["dotenv", "platformdirs", "psutil", "filelock", "httpcore2", "anyio._backends._asyncio"]
-SLOW += ["ipykernel.kernelapp", "ipykernel.debugger", "pygments.lexers.python", "bm25s"]
+from warm.preload import forget_ladder, preload
 
 
-def accept(address):
-    """Returns only in a new process, with the connection that it is to serve."""
-    with socket.socket(socket.AF_UNIX, socket.SOCK_SEQPACKET) as listener:
+def serve(address):
+    """Returns only in a new process, with the order for its program and that program's streams."""
+    lines = {}  # To each stand-in, by the process id of its program.
+    bell, ringer = socket.socketpair()  # It rings when a program ends.
+    with bell, ringer, socket.socket(socket.AF_UNIX, socket.SOCK_SEQPACKET) as listener:
         listener.bind(address)
         listener.listen(128)
-        signal.signal(signal.SIGCHLD, signal.SIG_IGN)
+        ringer.setblocking(False)
+        signal.signal(signal.SIGCHLD, lambda *_: None)
+        signal.set_wakeup_fd(ringer.fileno())
         print("ready", flush=True)
-        while sys.stdin not in select.select([listener, sys.stdin], [], [])[0]:
+        while True:
+            ready, _, _ = select.select([sys.stdin, bell, listener, *lines.values()], [], [])
+            if bell in ready:
+                bell.recv(4096)
+            reap(lines, abandoned=list(lines.values()) if sys.stdin in ready else ready)
+            if sys.stdin in ready:
+                os._exit(0)
+            if listener not in ready:
+                continue
             line, _ = listener.accept()
-            if not os.fork():
+            order, streams, *_ = socket.recv_fds(line, 1 << 20, 3)
+            if not order:  # The stand-in was killed before it could speak.
+                line.close()
+            elif pid := os.fork():
+                lines[pid] = line
+                tell(line, pid)
+                for stream in streams:
+                    os.close(stream)
+            else:
+                signal.set_wakeup_fd(-1)
                 signal.signal(signal.SIGCHLD, signal.SIG_DFL)
-                return line
-            line.close()
-    os._exit(0)
+                for other in [line, *lines.values()]:
+                    other.close()
+                return marshal.loads(order), streams
 
 
-def supervise(line, pid):
-    """Report the program's end to its stand-in. If that is killed, so is the program."""
-
-    def watch():
-        with suppress(OSError):
-            line.recv(1)
-        with suppress(OSError):
+def reap(lines, abandoned):
+    """Report each program's end to its stand-in. If that was killed, so is the program."""
+    for pid, line in list(lines.items()):
+        if line in abandoned:
             os.kill(pid, signal.SIGKILL)
+        ended, status = os.waitpid(pid, 0 if line in abandoned else os.WNOHANG)
+        if ended:
+            tell(line, os.waitstatus_to_exitcode(status))
+            lines.pop(pid).close()
 
-    threading.Thread(target=watch, daemon=True).start()
+
+def tell(line, number):
     with suppress(OSError):
-        line.send(b"%d" % pid)
-        line.send(b"%d" % os.waitstatus_to_exitcode(os.waitpid(pid, 0)[1]))
-    os._exit(0)
+        line.send(b"%d" % number)
 
 
 def become(arguments, environment, folder, streams):
@@ -69,16 +85,28 @@ def become(arguments, environment, folder, streams):
 
     safe = arguments[0] == "-P"
     sys.argv = arguments[safe:]
-    first = {"-m": folder, "-c": ""}.get(
-        sys.argv[0], os.path.dirname(os.path.realpath(sys.argv[0]))
-    )
-    sys.path[:1] = [] if safe else [first]
+    del sys.path[0]
+    paths = sys.modules["ladder.paths"]
+    if environment.get("PYTHONPATH") or paths.find_course() != paths.COURSE:
+        forget_ladder()
+    if environment.get("PYTHONPATH"):
+        follow_python_path(environment["PYTHONPATH"])
+    beside = os.path.dirname(os.path.realpath(sys.argv[0]))
+    sys.path[:0] = [] if safe else [{"-m": folder, "-c": ""}.get(sys.argv[0], beside)]
+
     if sys.argv[0] == "-m":
         runpy.run_module(sys.argv.pop(1), run_name="__main__", alter_sys=True)
     elif sys.argv[0] == "-c":
         exec(sys.argv.pop(1), {"__name__": "__main__"})
     else:
         runpy.run_path(os.path.abspath(sys.argv[0]), run_name="__main__")
+
+
+def follow_python_path(folders):
+    sys.path[:0] = map(os.path.abspath, folders.split(os.pathsep))
+    sys.modules.pop("sitecustomize", None)
+    if importlib.util.find_spec("sitecustomize"):
+        importlib.import_module("sitecustomize")
 
 
 def _text(number, mode, **options):
@@ -98,19 +126,14 @@ def leave(status):
 
 
 def main(address):
-    for name in SLOW:
-        importlib.import_module(name)
+    gc.disable()
+    preload()
     gc.freeze()
-    line = accept(address)
-    order, streams, *_ = socket.recv_fds(line, 1 << 20, 3)
-    if pid := os.fork():
-        for stream in streams:
-            os.close(stream)
-        supervise(line, pid)
-    line.close()
+    gc.enable()
+    order, streams = serve(address)
     redirected(address).start()
     try:
-        become(*marshal.loads(order), streams)
+        become(*order, streams)
     except SystemExit as stop:
         if not isinstance(stop.code, int):
             raise

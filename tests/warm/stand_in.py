@@ -10,6 +10,7 @@ _, address, *arguments = sys.argv
 
 # An interpreter reads these as it starts, which the nursery's has done.
 HARMLESS = {"PYTHONUNBUFFERED", "PYTHONDONTWRITEBYTECODE", "PYTHON_VERSION", "PYTHON_SHA256"}
+HARMLESS |= {"PYTHONPATH"}  # The nursery follows this one itself.
 settings = {
     (name, value)
     for name, value in os.environ.items()
