@@ -10,11 +10,12 @@ from typing import get_args
 from squad import read_squad
 
 from ladder.finished.search.index import Index, Mode
-from ladder.finished.search.passages import read_passages
+from ladder.finished.search.passages import read_document
 
 if __name__ == "__main__":
     files, questions = read_squad(Path(sys.argv[1]))
-    passages = [part for name, text in files.items() for part in read_passages(name, text.encode())]
+    documents = [read_document(name, text.encode()) for name, text in files.items()]
+    passages = [passage for document in documents for passage in document.passages]
     index = Index(passages, notice=print)
     for mode in get_args(Mode):
         first = [index.search(question.text, mode, top=1) for question in questions]

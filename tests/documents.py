@@ -3,7 +3,7 @@
 import io
 import zipfile
 
-from ladder.finished.search.passages import read_passages
+from ladder.finished.search.passages import read_document
 
 
 def pdf(*pages, more=(), catalog="", page=""):
@@ -46,6 +46,10 @@ def edited(data, part, old, new):
         for name, content in parts.items():
             target.writestr(name, content)
     return stream.getvalue()
+
+
+def read_passages(name, data):
+    return read_document(name, data).passages
 
 
 def found(name, data):

@@ -38,10 +38,11 @@ def need_extra(extra):
 
 
 def need_embedder():
-    from ladder.finished.search.vectors import downloaded
+    from ladder.helpers import embeddings
 
     need_extra("embeddings")
-    need(downloaded(), "needs the embedding model: run `ladder search rag_docs rain` once")
+    found = embeddings.downloaded(embeddings.MODEL)
+    need(found, "needs the embedding model: run `ladder search rag_docs rain` once")
 
 
 def completion(content=None, finish="stop", **message):

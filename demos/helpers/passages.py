@@ -5,7 +5,7 @@ import re
 import textwrap
 from collections.abc import Iterator
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from .text_files import list_files, read_text
 
@@ -33,7 +33,13 @@ def load_passages(folder: Path) -> list[Passage]:
                 passages += [Passage(name, name + where, piece) for piece in pieces]
         except ValueError as error:
             log.warning("Skipped: %s", error)
+    if not passages:
+        log.warning("Notice: %s holds no text to search.", folder)
     return passages
+
+
+def sentences(passage: Passage) -> list[Passage]:
+    return [passage._replace(text=text) for text in re.split(r"(?<=[.!?]) (?=[A-Z])", passage.text)]
 
 
 def paragraphs(path: Path) -> Iterator[tuple[str, str]]:
@@ -44,19 +50,16 @@ def paragraphs(path: Path) -> Iterator[tuple[str, str]]:
 
 
 def pages(path: Path) -> list[tuple[str, str]]:
-    from pypdf import PdfReader  # It is slow to import, and most folders hold no PDF.
+    import pypdfium2  # It is slow to import, and most folders hold no PDF.
+
+    from .pdf_pages import read_pages
 
     try:
-        texts = [f"{page.extract_text()} {filled_in(page)}" for page in PdfReader(path).pages]
-    except Exception as error:  # A damaged or locked PDF fails in many ways.
-        raise ValueError(f"{path.name} cannot be read as a PDF: {error}.") from error
-    if not any(text.strip() for text in texts):
+        with pypdfium2.PdfDocument(path) as document:
+            parts = [[page.text, *page.fields, *page.comments] for page in read_pages(document)]
+    except (OSError, pypdfium2.PdfiumError) as error:
+        raise ValueError(f"{path.name} cannot be read as a PDF: {error}") from error
+    found = [(f", page {n}", text) for n, texts in enumerate(parts, 1) for text in texts if text]
+    if not found:
         raise ValueError(f"{path.name} holds no text. A scan needs OCR first.")
-    return [(f", page {number}", text) for number, text in enumerate(texts, start=1)]
-
-
-def filled_in(page: Any) -> str:
-    """What was typed into a form is no part of its page's text."""
-    boxes = [box.get_object() for box in page.annotations or []]
-    fields = (box if "/T" in box else box.get("/Parent", {}) for box in boxes)
-    return " ".join(f"{field['/T']}: {field['/V']}." for field in fields if "/V" in field)
+    return found

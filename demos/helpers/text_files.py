@@ -1,13 +1,14 @@
 """List a folder and read its text files, however they were saved."""
 
 import os
+import re
 import sys
 import unicodedata
+from contextlib import suppress
 from pathlib import Path
 
-import chardet
-
-IN_USE = chardet.EncodingEra.MODERN_WEB  # Today's encodings, without those of DOS and old Macs.
+CONTROL_BYTE = re.compile(rb"[\x00-\x08\x0e-\x1f]")
+TERMINAL_CODES = bytes.maketrans(b"\a\b\x0e\x0f\x1b", b"     ")  # chardet takes them for binary.
 
 
 def list_files(folder: Path) -> list[str]:
@@ -29,13 +30,38 @@ def read_text(path: Path, most_bytes: int = 100_000) -> str:
         if path.stat().st_size > most_bytes:
             raise ValueError(f"{path.name} is larger than the limit of {most_bytes:,} bytes.")
         data = path.read_bytes()
-        plain = data.replace(b"\x1b", b" ")  # chardet takes a log's colour codes for binary.
-        guess = chardet.detect(plain, max_bytes=most_bytes, encoding_era=IN_USE)
-        if not (encoding := guess["encoding"]):
-            raise ValueError(f"{path.name} is binary, not text.")
-        text = data.decode(encoding)
     except OSError as error:
         raise ValueError(f"{path.name} cannot be read: {error.strerror}.") from error
+    try:
+        return decode(data)
+    except ValueError as error:
+        raise ValueError(f"{path.name} cannot be read: {error}. Save it as UTF-8.") from error
+
+
+def decode(data: bytes, declares_encoding: bool = False) -> str:
+    """Bytes as text with LF line ends and composed accents.
+
+    Raises ValueError for binary data. No character is ever dropped or replaced.
+    """
+    with suppress(UnicodeDecodeError):  # Most files are plain UTF-8, and a guess takes far longer.
+        if not (declares_encoding or CONTROL_BYTE.search(data)):
+            return _normalised(data.decode("utf-8-sig"))
+    import chardet  # It is slow to import.
+
+    guess = chardet.detect(
+        data if declares_encoding else data.translate(TERMINAL_CODES),
+        # With those of DOS and old Macs among the choices, short Western text is often misread.
+        encoding_era=chardet.EncodingEra["ALL" if declares_encoding else "MODERN_WEB"],
+        max_bytes=len(data) + 1,  # A file's only accent may come at its end.
+        prefer_superset=True,
+    )
+    if not (encoding := guess["encoding"]):
+        raise ValueError("it is binary, not text")
+    try:
+        return _normalised(data.decode(encoding))
     except UnicodeDecodeError as error:
-        raise ValueError(f"{path.name} has an unknown encoding. Save it as UTF-8.") from error
+        raise ValueError("it is not text in a known encoding") from error
+
+
+def _normalised(text: str) -> str:
     return unicodedata.normalize("NFC", text.replace("\r\n", "\n").replace("\r", "\n"))

@@ -2,13 +2,15 @@
 
 import re
 import unicodedata
+from functools import lru_cache
 
+# Not `snowballstemmer.stemmer`, which hands over to any PyStemmer that happens to be installed.
 from snowballstemmer.english_stemmer import EnglishStemmer
 
-COMMON = """a about an and approximately are as at be because been but by did do does due for from
-had has have how if in into is it its of on or s that the their there these they this to was were
-what when where which who whom whose why will with"""
-IGNORED = set(COMMON.split())
+_COMMON = """a an and are as at be been but by did do does for from had has have how if in into is
+it its of on or that the their there these they this to was were what when where which who whom
+whose why will with"""
+COMMON = frozenset(_COMMON.split())  # These would match nearly every text.
 
 NUMBER = r"(?:(?<!\w)-)?\d+(?:[.,]\d+)*"  # Whole, so that neither -18 nor 1.18 passes for 18.
 UNSPACED = "\u3040-\u9fff"  # Chinese and Japanese have no spaces, so each character is a term.
@@ -17,6 +19,11 @@ TERM = re.compile(rf"{NUMBER}|[{UNSPACED}]|[^\W\d_{UNSPACED}]+")
 
 def terms(text: str) -> list[str]:
     labels = re.findall(r"(?<=\w )A\b", text)  # The A of "supplier A" is no article.
-    words = TERM.findall(unicodedata.normalize("NFKC", text).casefold())
-    kept = [re.sub(r",(?=\d{3})", "", word) for word in words if word not in IGNORED]
-    return [*EnglishStemmer().stemWords(kept), *labels]
+    folded = re.sub(r"['’]s\b", "", unicodedata.normalize("NFKC", text).casefold())
+    words = [re.sub(r",(?=\d{3})", "", word) for word in TERM.findall(folded)]
+    return [stem(word) for word in words if word not in COMMON] + labels
+
+
+@lru_cache(maxsize=100_000)
+def stem(word: str) -> str:
+    return str(EnglishStemmer().stemWord(word))  # A new one each time: threads cannot share one.

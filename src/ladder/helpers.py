@@ -12,8 +12,12 @@ __path__ = [str(ORIGINAL_COURSE / "demos" / "helpers")]
 
 if TYPE_CHECKING:  # A type checker does not follow `__path__`.
     from helpers import agent_memory as agent_memory
+    from helpers import embeddings as embeddings
     from helpers import exact_numbers as exact_numbers
     from helpers import expressions as expressions
     from helpers import math_tools as math_tools
+    from helpers import pdf_pages as pdf_pages
     from helpers import providers as providers
+    from helpers import text_files as text_files
     from helpers import thought_tree as thought_tree
+    from helpers import word_stems as word_stems

@@ -4,53 +4,22 @@ import json
 import os
 import re
 import tempfile
-import unicodedata
 from contextlib import suppress
 from pathlib import Path
 from typing import IO, Any
 
 from ladder.errors import UsageError
+from ladder.helpers import text_files
 
-TERMINAL_CODES = bytes.maketrans(b"\a\b\x0e\x0f\x1b", b"     ")  # chardet takes them for binary.
-CONTROL_BYTE = re.compile(rb"[\x00-\x08\x0e-\x1f]")
 UNPRINTABLE = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff]")
 
-
-def decode(data: bytes, declares_encoding: bool = False) -> str:
-    """Bytes as text with LF line ends and composed accents.
-
-    Raises ValueError for binary data. No character is ever dropped or replaced.
-    """
-    import chardet
-
-    guess = chardet.detect(
-        data if declares_encoding else data.translate(TERMINAL_CODES),
-        # With those of DOS and old Macs among the choices, short Western text is often misread.
-        encoding_era=chardet.EncodingEra["ALL" if declares_encoding else "MODERN_WEB"],
-        max_bytes=len(data) + 1,  # A file's only accent may come at its end.
-        prefer_superset=True,
-    )
-    if not (encoding := guess["encoding"]):
-        raise ValueError("it is binary, not text")
-    try:
-        text = data.decode(encoding)
-    except UnicodeDecodeError as error:
-        raise ValueError("it is not text in a known encoding") from error
-    return _normalised(text)
-
-
-def _normalised(text: str) -> str:
-    return unicodedata.normalize("NFC", text.replace("\r\n", "\n").replace("\r", "\n"))
+decode = text_files.decode  # Bytes as text. Raises ValueError for binary data.
 
 
 def read_text(path: Path) -> str:
     """Read a file that the user named, or say why that is impossible."""
     try:
-        data = path.read_bytes()
-        with suppress(UnicodeDecodeError):  # Most are plain UTF-8, and a guess takes far longer.
-            if not CONTROL_BYTE.search(data):
-                return _normalised(data.decode("utf-8-sig"))
-        return decode(data)
+        return decode(path.read_bytes())
     except OSError as error:
         raise UsageError(f"Cannot read {path}: {error.strerror}. Check the path.") from error
     except ValueError as error:

@@ -3,6 +3,7 @@
 import shutil
 
 import pytest
+from documents import pdf
 from support import ROOT, ask, posix_only, refusals
 
 from ladder.course.catalog import find_lesson
@@ -52,11 +53,27 @@ def test_a_yes_is_never_shown_as_checked(model, docs):
     assert shown == '"Dogs are prohibited." (lease.txt:1)'
 
 
-def test_a_filled_form_and_a_coloured_log_read_as_they_look(docs):
+def test_a_form_a_comment_and_a_coloured_log_read_as_they_look(docs):
     shutil.copy(ROOT / "tests/data/delivery-form.pdf", docs)
+    comment = "<</Type/Annot/Rect[0 0 9 9]/Subtype/Text/Contents(Call Ann)>>"
+    (docs / "note.pdf").write_bytes(pdf("Late", more=[comment], page="/Annots[5 0 R]"))
     (docs / "run.log").write_text("The pump \x1b[1;31mfailed\x1b[0m.")
-    form, log = find_lesson("05a").load()["load_passages"](docs)
-    assert "TW88231" in form.text and log.text == "The pump failed."
+    passages = find_lesson("05a").load()["load_passages"](docs)
+    assert [(passage.place, passage.text) for passage in passages[1:]] == [
+        ("delivery-form.pdf, page 1", "Seal number: TW88231"),
+        ("note.pdf, page 1", "Late"),
+        ("note.pdf, page 1", "Call Ann"),
+        ("run.log:1", "The pump failed."),
+    ]
+
+
+def test_a_pdf_that_cannot_be_read_is_named(docs):
+    shutil.copy(ROOT / "tests/data/user-password.pdf", docs)
+    (docs / "blank.pdf").write_bytes(pdf(""))
+    (docs / "torn.pdf").write_bytes(b"%PDF-1.4 x")
+    told = " ".join(event.text for event in ask("05a", "Shut?", docs=docs)["run"].events)
+    assert all(name in told for name in ("user-password.pdf", "blank.pdf", "torn.pdf"))
+    assert "holds no text to search" in told
 
 
 def test_both_lessons_answer_from_your_own_files(model, docs):

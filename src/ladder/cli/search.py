@@ -10,11 +10,11 @@ from ladder.display.terminal import format_event, print_json, say, warn
 from ladder.display.waiting import waiting
 from ladder.errors import LadderError, UsageError
 from ladder.finished.search.answering import Finding, answer_from
+from ladder.finished.search.embedder import DEFAULT_EMBEDDER
 from ladder.finished.search.folder import Folder
 from ladder.finished.search.index import Hit, Index, Mode
 from ladder.finished.search.passages import Passage
 from ladder.finished.search.readers.blocks import one_line
-from ladder.finished.search.vectors import DEFAULT_EMBEDDER
 from ladder.model.access import Model, live_model
 from ladder.model.settings import load_settings
 from ladder.run import Event, Outcome, Run

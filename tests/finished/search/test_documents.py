@@ -6,10 +6,10 @@ from datetime import date, datetime
 import docx
 import openpyxl
 import pptx
-import pypdf
+import pypdfium2
 import pytest
 import xlsxwriter
-from documents import edited, found, pdf, saved, texts
+from documents import edited, found, pdf, read_passages, saved, texts
 from docx.opc.constants import RELATIONSHIP_TYPE
 from docx.opc.packuri import PackURI
 from docx.opc.part import Part
@@ -17,8 +17,9 @@ from docx.oxml.ns import nsdecls
 from PIL import Image
 from pptx.chart.data import CategoryChartData
 from pptx.enum.chart import XL_CHART_TYPE
+from support import ROOT
 
-from ladder.finished.search.passages import LONGEST_PASSAGE, Passage, read_document, read_passages
+from ladder.finished.search.passages import LONGEST_PASSAGE, Passage, read_document
 from ladder.finished.search.readers import office
 
 ROWS = ["Part: bolt; Price: 3", "Part: nut; Price: 4"]
@@ -274,19 +275,9 @@ def test_a_sheets_stated_size_is_ignored(stated):
     assert texts("a.xlsx", edited(data, "xl/worksheets/sheet1.xml", "A1:B3", stated)) == ROWS
 
 
-def rewritten(change, *pages):
-    writer = pypdf.PdfWriter(clone_from=io.BytesIO(pdf(*pages)))
-    change(writer)
-    writer.write(stream := io.BytesIO())
-    return stream.getvalue()
-
-
 def test_bookmarks_are_a_pdfs_headings():
-    data = rewritten(
-        lambda w: w.add_outline_item(title="Pay", page_number=0),
-        "Preface\nPay\nMonthly",
-        "In euros",
-    )
+    marks = ["<</First 8 0 R/Last 8 0 R>>", "<</Title(Pay)/Parent 7 0 R/Dest[3 0 R/Fit]>>"]
+    data = pdf("Preface\nPay\nMonthly", "In euros", more=marks, catalog="/Outlines 7 0 R")
     assert found("a.pdf", data) == [
         ("page 1", "", "Preface"),
         ("page 1", "Pay", "Pay\nMonthly"),
@@ -295,15 +286,17 @@ def test_bookmarks_are_a_pdfs_headings():
 
 
 def test_a_scanned_page_is_named_and_a_blank_one_is_not():
-    document = read_document("a.pdf", rewritten(lambda w: w.append(picture("PDF")), "Typed", ""))
+    with pypdfium2.PdfDocument(pdf("Typed", "")) as typed:
+        typed.import_pages(pypdfium2.PdfDocument(picture("PDF")))
+        document = read_document("a.pdf", saved(typed))
     assert [passage.text for passage in document.passages] == ["Typed"]
     assert document.gaps[0].startswith("page 3 has no text layer")
 
 
 def test_a_pdf_is_refused_only_if_it_needs_a_password_to_open():
-    assert texts("a.pdf", rewritten(lambda w: w.encrypt("", "owner"), "Open")) == ["Open"]
+    assert texts("a.pdf", (ROOT / "tests/data/owner-password.pdf").read_bytes()) == ["Open"]
     with pytest.raises(ValueError, match="needs a password"):
-        read_passages("a.pdf", rewritten(lambda w: w.encrypt("user"), "Shut"))
+        read_passages("a.pdf", (ROOT / "tests/data/user-password.pdf").read_bytes())
 
 
 @pytest.mark.parametrize(

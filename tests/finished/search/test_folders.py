@@ -59,7 +59,7 @@ def test_a_folder_past_a_limit_is_refused(tmp_path, monkeypatch, module, limit):
 def test_column_names_cannot_multiply_a_file_without_end(monkeypatch):
     monkeypatch.setattr(passages, "MOST_TEXT", 5000)
     with pytest.raises(ValueError, match="over the limit of 5,000 characters"):
-        passages.read_passages("a.csv", b"n" * 100 + b",m\n" + b"1,2\n" * 100)
+        passages.read_document("a.csv", b"n" * 100 + b",m\n" + b"1,2\n" * 100)
 
 
 @pytest.mark.parametrize(

@@ -3,12 +3,13 @@
 import json
 
 import pytest
-from documents import pdf
+from documents import pdf, read_passages
+from support import need_extra
 
 from ladder.errors import UsageError
 from ladder.finished.search import embedder
 from ladder.finished.search.index import Index
-from ladder.finished.search.passages import Passage, read_passages
+from ladder.finished.search.passages import Passage
 
 OTHERS = ["It is a van that will go to a man who waits.", "Vitamin C is in 250 of the 見本 boxes."]
 
@@ -114,6 +115,7 @@ def test_a_model_that_would_be_run_wrongly_is_refused(tmp_path, files, cause):
 
 
 def test_weights_in_a_file_of_their_own_are_fetched(tmp_path, monkeypatch):
+    need_extra("embeddings")
     from huggingface_hub.utils import filter_repo_objects
 
     def download(name, allow_patterns, **_):
@@ -123,7 +125,7 @@ def test_weights_in_a_file_of_their_own_are_fetched(tmp_path, monkeypatch):
         )
 
     model(tmp_path, {"onnx/model.onnx": "location model.onnx_data"})
-    monkeypatch.setattr(embedder, "downloaded", lambda name: tmp_path)
+    monkeypatch.setattr(embedder.embeddings, "downloaded", lambda name: tmp_path)
     monkeypatch.setattr("huggingface_hub.snapshot_download", download)
     names = {path.name for path in (embedder._fetch("some/model") / "onnx").iterdir()}
     assert names == {"model.onnx", "model.onnx_data"}

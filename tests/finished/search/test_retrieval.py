@@ -1,4 +1,4 @@
-"""Search over real files, and lesson 05b's guard."""
+"""Search over real files."""
 
 import io
 import json
@@ -6,7 +6,7 @@ import os
 import unicodedata
 
 import pytest
-from documents import pdf
+from documents import pdf, read_passages
 from hypothesis import given
 from hypothesis import strategies as st
 from PIL import Image
@@ -16,8 +16,9 @@ from ladder.finished.search import cached_reader, vectors
 from ladder.finished.search.cache import Cache, cache_file
 from ladder.finished.search.index import Index
 from ladder.finished.search.lexical import BM25
-from ladder.finished.search.passages import LONGEST_PASSAGE, Passage, split
+from ladder.finished.search.passages import LONGEST_PASSAGE, Passage
 from ladder.finished.search.readers import kinds
+from ladder.helpers import embeddings
 
 TEXT = "# Depot\n\nThe café opens at six.\n\nForklifts are charged\nin bay four.\n"
 
@@ -122,7 +123,7 @@ def test_terms_cached_for_another_language_are_not_used(tmp_path):
 )
 def test_splitting_loses_nothing_and_keeps_line_numbers(pieces):
     text = "".join(pieces)
-    passages = list(split("f", text))
+    passages = read_passages("f", text.encode()) if text.strip() else []
     assert "".join("".join(p.text for p in passages).split()) == "".join(text.split())
     for passage in passages:
         assert len(passage.text) <= LONGEST_PASSAGE
@@ -158,7 +159,7 @@ def test_only_new_passages_are_embedded(docs, monkeypatch):
     for mode in ("vector", "hybrid"):
         assert index.search("when to pay the bill", mode)[0].passage.file == "a.txt"
     assert embedded == ["The roof is leaking."]
-    from_folder = Index(index.passages, str(vectors.downloaded()))
+    from_folder = Index(index.passages, str(embeddings.downloaded(embeddings.MODEL)))
     assert from_folder.search("pay the bill", "vector") == index.search("pay the bill", "vector")
 
 

@@ -5,7 +5,7 @@ import io
 import openpyxl
 import pptx
 import pytest
-from documents import edited, found, pdf, saved, texts
+from documents import edited, found, pdf, read_passages, saved, texts
 from openpyxl.comments import Comment
 from openpyxl.drawing.image import Image as Picture
 from PIL import Image
@@ -15,7 +15,6 @@ from pptx.opc.packuri import PackURI
 from support import ROOT
 
 from ladder.finished.search.index import Index
-from ladder.finished.search.passages import read_passages
 
 FORM = (ROOT / "tests/data/delivery-form.pdf").read_bytes()
 TEXT_FIELD, TICK = "/Subtype/Widget/FT/Tx/T(Seal)", "/Subtype/Widget/FT/Btn/T(Fragile)"

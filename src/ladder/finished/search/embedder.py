@@ -1,7 +1,6 @@
-"""Find, fetch and load an embedding model, to be run by `fastembed`."""
+"""Load any embedding model as lesson 05b loads its own, or say why it cannot be used."""
 
 import json
-import os
 import re
 import warnings
 from functools import cache as remember
@@ -10,11 +9,9 @@ from typing import Any
 
 from ladder.errors import LadderError, UsageError
 from ladder.extras import install_command, installed
-from ladder.finished.search.cache import digest
+from ladder.helpers import embeddings
 
-DEFAULT_EMBEDDER = "Xenova/all-MiniLM-L6-v2"  # 90 MB, and English only.
-MODELS = ["onnx/model.onnx", "model.onnx"]
-FILES = ["*.json", *(f"{model}*" for model in MODELS)]  # Large weights are in `model.onnx_data`.
+DEFAULT_EMBEDDER = embeddings.MODEL
 POOLINGS = {  # How the tokens' vectors become one: Sentence Transformers' names, and fastembed's.
     "mean_tokens": "MEAN",
     "mean": "MEAN",
@@ -31,25 +28,14 @@ class NoEmbedder(LadderError):
     """The extra or the model is not here, and cannot be fetched."""
 
 
-def downloaded(name: str = DEFAULT_EMBEDDER) -> Path | None:
-    from huggingface_hub import try_to_load_from_cache
-
-    for file in MODELS:
-        if isinstance(found := try_to_load_from_cache(name, file), str):
-            return Path(found.removesuffix(str(Path(file))))
-    return None
-
-
 def _fetch(name: str) -> Path:
     """A folder as it is. A Hugging Face name is downloaded once, with progress bars."""
     if Path(name).is_dir():
         return Path(name)
-    from huggingface_hub import snapshot_download
-
     try:
-        if (folder := downloaded(name)) and not _missing_weights(folder):
+        if (folder := embeddings.downloaded(name)) and not _missing_weights(folder):
             return folder
-        return Path(snapshot_download(name, allow_patterns=FILES, etag_timeout=5))
+        return embeddings.download(name)
     except Exception as error:  # The hub's client raises many kinds, and all mean the same here.
         if name != DEFAULT_EMBEDDER and isinstance(error, ValueError):
             raise UsageError(f"{name} is neither a folder nor a Hugging Face name.") from error
@@ -58,7 +44,7 @@ def _fetch(name: str) -> Path:
 
 def _missing_weights(folder: Path) -> list[str]:
     """A model too large for one file is a small one that names the others."""
-    model = next((folder / file for file in MODELS if (folder / file).is_file()), None)
+    model = next(filter(Path.is_file, (folder / file for file in embeddings.WEIGHTS)), None)
     if model is None or model.stat().st_size > 20_000_000:
         return []
     named = {
@@ -102,26 +88,12 @@ def _pooling(name: str, folder: Path) -> str:
 def load_embedder(name: str) -> Any:
     if not installed("embeddings"):
         raise NoEmbedder(f"Embeddings need an extra: {install_command('embeddings')}.")
-    os.environ.setdefault("ORT_DISABLE_TELEMETRY", "1")
-    from fastembed import TextEmbedding
-    from fastembed.common.model_description import ModelSource, PoolingType
-
     folder = _fetch(name)
-    file = next((file for file in MODELS if (folder / file).is_file()), None)
     if missing := _missing_weights(folder):
         raise UsageError(f"{name} lacks its weights. Put {missing[0]} beside model.onnx.")
-    pooling = PoolingType(_pooling(name, folder))
-    alias = f"ladder/{digest(name)}"
+    pooling = _pooling(name, folder)
     try:
-        TextEmbedding.add_custom_model(
-            alias,
-            pooling,
-            normalization=True,
-            sources=ModelSource(hf=alias),
-            dim=0,
-            model_file=file or MODELS[0],
-        )
-        embedder = TextEmbedding(alias, specific_model_path=str(folder))
+        embedder = embeddings.open_model(folder, pooling)
         list(embedder.embed(["probe"]))  # Some load, and then ask for inputs that we do not have.
         return embedder
     except Exception as error:  # Likewise for a folder with a missing or damaged file.

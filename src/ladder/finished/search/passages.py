@@ -2,11 +2,11 @@
 
 import unicodedata
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from pathlib import PurePosixPath
 from typing import Any
 
-from ladder.finished.search.cutting import LONGEST_PASSAGE, pieces, sentences
+from ladder.finished.search.cutting import LONGEST_PASSAGE, pieces
 from ladder.finished.search.readers.blocks import (
     LONGEST_HEADING,
     Block,
@@ -20,10 +20,7 @@ from ladder.finished.search.readers.blocks import (
     one_line,
 )
 from ladder.finished.search.readers.kinds import READERS, read_blocks
-from ladder.finished.search.readers.prose import read_prose
 from ladder.finished.search.readers.tables import read_table
-
-__all__ = ["LONGEST_PASSAGE", "Passage", "read_passages", "sentences", "split"]
 
 MOST_TEXT = 100_000_000  # Characters from one file, with its headings and column names.
 
@@ -97,17 +94,6 @@ def read_document(name: str, data: bytes) -> Document:
     if document.gaps or READERS.get(suffix_of(name)) in ("word", "slides", "sheets", "web"):
         raise Unreadable("it has no text; if it holds scans, run OCR on them first")
     raise Empty("it is empty")
-
-
-def read_passages(name: str, data: bytes) -> list[Passage]:
-    """Raises ValueError, with the reason, for a file that has no text to search."""
-    return read_document(name, data).passages
-
-
-def split(name: str, text: str, page: int | None = None) -> Iterator[Passage]:
-    """The passages of plain text or Markdown."""
-    found = _passages(name, read_prose(text))
-    return (replace(passage, page=page) for passage in found if isinstance(passage, Passage))
 
 
 def _passages(name: str, blocks: Iterable[Block]) -> Iterator[Passage | Gap]:

@@ -1,17 +1,13 @@
 """Turn text in any language into the terms that BM25 counts."""
 
 import re
-import threading
 import unicodedata
 from collections.abc import Sequence
 from functools import lru_cache
 
-from snowballstemmer.english_stemmer import EnglishStemmer
+from ladder.helpers import word_stems
 
-_COMMON = """a an and are as at be been but by did do does for from had has have how if in into is
-it its of on or that the their there these they this to was were what when where which who whom
-whose why will with"""
-COMMON = frozenset(_COMMON.split())
+COMMON = word_stems.COMMON
 ONLY_ENGLISH = COMMON - {"a", "an", "as", "at", "be", "do", "in", "on", "was", "will", "to", "has"}
 _FOREIGN = """der die das und ist nicht ein eine le la les est et une des el los las es una que il
 di che het een van niet och"""
@@ -25,8 +21,6 @@ INDIC = "\u0900-\u0963\u0966-\u0dff"  # `\w` alone would break their words at ea
 WORD = re.compile(f"[{HAN}]+|[{THAI}]+|(?:[^\\W_{HAN}{THAI}]|[{INDIC}])+")
 ACCENTS = re.compile("[\u0300-\u036f\u0591-\u05c7\u064b-\u065f\u0670\u0640\u00ad\u200b-\u200d]")
 SAME_LETTER = str.maketrans("ıىة", "iيه")
-# Not `snowballstemmer.stemmer`, which hands over to any PyStemmer that happens to be installed.
-_stemmer, _stemming = EnglishStemmer(), threading.Lock()
 
 
 def words(text: str) -> list[str]:
@@ -70,8 +64,7 @@ def terms_of(word: str, english: bool) -> tuple[str, ...]:
     if any(map(str.isdigit, word)):
         return (word,)
     if english and word.isascii():
-        with _stemming:
-            return () if word in COMMON else (_stemmer.stemWord(word),)
+        return () if word in COMMON else (word_stems.stem(word),)
     return (f"={word}", *_pieces(f"<{word}>", 3 if "\u0590" <= word[0] <= "\u06ff" else 4))
 
 

@@ -6,11 +6,9 @@ import numpy as np
 
 from ladder.finished.search.cache import Cache, digest
 from ladder.finished.search.cutting import sentences
-from ladder.finished.search.embedder import DEFAULT_EMBEDDER, NoEmbedder, downloaded, load_embedder
+from ladder.finished.search.embedder import load_embedder
 from ladder.finished.search.lexical import Scores
 from ladder.finished.search.spelling import plain
-
-__all__ = ["DEFAULT_EMBEDDER", "NoEmbedder", "Vectors", "downloaded", "load_embedder"]
 
 BATCH = 200
 

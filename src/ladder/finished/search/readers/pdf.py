@@ -1,16 +1,13 @@
 """The text layer and the annotations of a PDF, page by page, through PDFium."""
 
-import re
-import unicodedata
 from collections.abc import Iterator
 from contextlib import closing
 
 import pypdfium2 as pdfium
 
 from ladder.finished.search.cutting import paragraphs
-from ladder.finished.search.readers.annotations import read_annotations
 from ladder.finished.search.readers.blocks import Block, Gap, Heading, Place, Text, Unreadable, some
-from ladder.text import well_formed
+from ladder.helpers import pdf_pages
 
 STAMP = 100  # Characters. A scanned page may still have this much text: a number, or a stamp.
 LOCKED = (pdfium.raw.FPDF_ERR_PASSWORD, pdfium.raw.FPDF_ERR_SECURITY)
@@ -23,43 +20,34 @@ def read(data: bytes, suffix: str) -> Iterator[Block]:
         if error.err_code in LOCKED:
             raise Unreadable("it needs a password; save a copy without one") from error
         raise
-    texts, annotations, scans = [], [], []
     with closing(document):
         if document.get_formtype() == pdfium.raw.FORMTYPE_XFA_FULL:
             yield Gap("the form is of the XFA kind, which is not read; print it to a PDF")
-        document.init_forms()
         bookmarks = _bookmarks(document)
-        for number in range(1, len(document) + 1):
-            with closing(document[number - 1]) as page:
-                annotations.append(read_annotations(page, number))
-            with closing(document[number - 1]) as page:
-                texts.append(_text(page))
-                if _is_scan(page, texts[-1]):
-                    scans.append(str(number))
-    if not (any(texts) or any(annotations)):
+        pages = list(pdf_pages.read_pages(document))
+        texts = [page.text for page in pages]
+        scans = [str(n + 1) for n, text in enumerate(texts) if _is_scan(document, n, text)]
+    if not any(page.text or page.fields or page.comments for page in pages):
         raise Unreadable("it has no text layer; if it is a scan, run OCR on it first")
     if scans:
-        pages = f"page {scans[0]} has" if len(scans) == 1 else f"pages {some(scans)} have"
-        yield Gap(f"{pages} no text layer; if it is a scan, run OCR on it first")
+        which = f"page {scans[0]} has" if len(scans) == 1 else f"pages {some(scans)} have"
+        yield Gap(f"{which} no text layer; if it is a scan, run OCR on it first")
     for number, (text, following) in enumerate(zip(texts, [*texts[1:], ""], strict=True), start=1):
         if text.endswith("-") and following[:1].islower():  # A word goes on overleaf.
             text += following.split(maxsplit=1)[0]
         yield from _sections(text, number, bookmarks.get(number, []))
-        yield from annotations[number - 1]
+        for field in pages[number - 1].fields:
+            yield Text(field, Place(page=number, part="form"), "row")
+        for comment in pages[number - 1].comments:
+            yield Text(comment, Place(page=number, part="comments"))
 
 
-def _text(page: pdfium.PdfPage) -> str:
-    """PDFium puts U+FFFE for a hyphen that ends a line. It may be part of the word, so it stays."""
-    text = well_formed(page.get_textpage().get_text_range())
-    text = text.replace("\ufffe", "-\n").replace("\r\n", "\n")
-    return unicodedata.normalize("NFC", re.sub(r"[\x00-\x08\x0b-\x1f]", " ", text)).strip()
-
-
-def _is_scan(page: pdfium.PdfPage, text: str) -> bool:
+def _is_scan(document: pdfium.PdfDocument, index: int, text: str) -> bool:
     if len(text) > STAMP:
         return False
-    width, height = page.get_size()
-    images = (image.get_bounds() for image in page.get_objects([pdfium.raw.FPDF_PAGEOBJ_IMAGE]))
+    with closing(document[index]) as page:
+        width, height = page.get_size()
+        images = [image.get_bounds() for image in page.get_objects([pdfium.raw.FPDF_PAGEOBJ_IMAGE])]
     covered = [(right - left) * (top - bottom) for left, bottom, right, top in images]
     return sum(covered) > (0.8 * width * height if text else 0)
 

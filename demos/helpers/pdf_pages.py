@@ -1,23 +1,47 @@
-"""What lies on top of a PDF's page and is not in its text layer: form fields, comments, stamps."""
+"""What a person sees on a PDF's page: its text, and the form fields, comments and stamps on top."""
 
 import ctypes
-from collections.abc import Callable
-from typing import Any
+import re
+import unicodedata
+from collections.abc import Callable, Iterator
+from contextlib import closing
+from typing import Any, NamedTuple
 
 import pypdfium2 as pdfium
 from pypdfium2 import raw
-
-from ladder.finished.search.readers.blocks import Place, Text
 
 UNSEEN = raw.FPDF_ANNOT_FLAG_HIDDEN | raw.FPDF_ANNOT_FLAG_NOVIEW
 NO_TEXT = (raw.FPDF_ANNOT_LINK, raw.FPDF_ANNOT_POPUP)  # A pop-up only shows another's comment.
 TICKED = (raw.FPDF_FORMFIELD_CHECKBOX, raw.FPDF_FORMFIELD_RADIOBUTTON)
 
 
-def read_annotations(page: pdfium.PdfPage, number: int) -> list[Text]:
+class Page(NamedTuple):
+    text: str
+    fields: list[str]
+    comments: list[str]
+
+
+def read_pages(document: pdfium.PdfDocument) -> Iterator[Page]:
+    document.init_forms()
+    for index in range(len(document)):
+        with closing(document[index]) as page:
+            fields, comments = _annotations(page)
+        with closing(document[index]) as page:
+            text = _text(page)
+        yield Page(text, fields, comments)
+
+
+def _text(page: pdfium.PdfPage) -> str:
+    """PDFium puts U+FFFE for a hyphen that ends a line. It may be part of the word, so it stays."""
+    text = page.get_textpage().get_text_range()
+    text = text.replace("\ufffe", "-\n").replace("\r\n", "\n")
+    return unicodedata.normalize("NFC", re.sub(r"[\x00-\x08\x0b-\x1f]", " ", text)).strip()
+
+
+def _annotations(page: pdfium.PdfPage) -> tuple[list[str], list[str]]:
     """Fields and comments. Text that is only drawn, as on a stamp, is merged into the page, where
     it can be read once the page has been opened again."""
-    found, drawn = [], False
+    fields, comments, drawn = [], [], False
     for index in range(raw.FPDFPage_GetAnnotCount(page)):
         annotation = raw.FPDFPage_GetAnnot(page, index)
         kind = raw.FPDFAnnot_GetSubtype(annotation)
@@ -25,10 +49,10 @@ def read_annotations(page: pdfium.PdfPage, number: int) -> list[Text]:
         if kind not in NO_TEXT and not raw.FPDFAnnot_GetFlags(annotation) & UNSEEN:
             if kind == raw.FPDF_ANNOT_WIDGET:
                 text = _field(page.formenv, annotation)
-                found.append(Text(text, Place(page=number, part="form"), "row"))
+                fields.append(text)
             else:
                 text = _string(raw.FPDFAnnot_GetStringValue, annotation, b"Contents")
-                found.append(Text(text, Place(page=number, part="comments")))
+                comments.append(text)
             merge = not text or kind == raw.FPDF_ANNOT_STAMP
         if not merge:
             raw.FPDFAnnot_SetFlags(annotation, raw.FPDF_ANNOT_FLAG_HIDDEN)
@@ -36,7 +60,7 @@ def read_annotations(page: pdfium.PdfPage, number: int) -> list[Text]:
         raw.FPDFPage_CloseAnnot(annotation)
     if drawn:
         raw.FPDFPage_Flatten(page, raw.FLAT_NORMALDISPLAY)
-    return [block for block in found if block.text]
+    return list(filter(None, fields)), list(filter(None, comments))
 
 
 def _field(form: Any, widget: Any) -> str:
