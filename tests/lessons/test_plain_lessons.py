@@ -19,7 +19,6 @@ from support import (
     need_embedder,
     python,
     refusals,
-    result,
     script,
 )
 
@@ -40,14 +39,16 @@ def test_no_tool_is_declined(model, lesson):
     assert ask(lesson)["status"] == "declined"
 
 
-@pytest.mark.parametrize(
-    "reply", ["[]", "7", "null", '{"call": 1}', '{"tool": [], "arguments": 1}']
-)
 @pytest.mark.parametrize("lesson", ["01b", "02a", "04b", "05c", "08", "09a"])
-def test_json_of_another_shape_runs_nothing(model, lesson, reply):
-    model.says(reply)
-    report = ask(lesson)
-    assert (report["status"], report["calls"]) == ("gave_up", [])
+def test_json_of_another_shape_runs_nothing(model, lesson):
+    shapes = ["[]", "7", "null", '{"call": 1}', '{"tool": [], "arguments": 1}']
+    model.says(*shapes)
+    for _ in shapes:  # A lesson that retries meets several shapes in one run.
+        report = ask(lesson)
+        assert (report["status"], report["calls"]) == ("gave_up", [])
+        if len(model.requests) >= len(shapes):
+            break
+    assert len(model.requests) >= len(shapes)
 
 
 @pytest.mark.parametrize("number", ["NaN", "1e999"])
@@ -114,11 +115,12 @@ def test_the_wording_of_a_question_does_not_veto_a_call(model):
 
 
 @pytest.mark.parametrize(
-    ("typed", "flags", "calls"), [("", [], 0), ("n\n", [], 0), ("y\n", [], 1), ("", ["--yes"], 1)]
+    ("typed", "yes", "calls"), [("", False, 0), ("n\n", False, 0), ("y\n", False, 1), ("", True, 1)]
 )
-def test_a_destructive_tool_needs_approval(model, typed, flags, calls):
+def test_a_destructive_tool_needs_approval(model, monkeypatch, typed, yes, calls):
+    monkeypatch.setattr("sys.stdin", io.StringIO(typed))
     model.says(call("cancel_shipment", truck=18))
-    report = result(script("06d", "--json", *flags, input=typed))
+    report = ask("06d", server=[command(ROOT / "demos/06d_mcp_depot_server.py")], yes=yes)
     assert (len(report["calls"]), report["status"]) == (calls, "answered" if calls else "declined")
 
 
@@ -138,13 +140,15 @@ NOTE = {
 
 @pytest.mark.parametrize("marks", ["None", "ToolAnnotations(destructive_hint=False)"])
 @pytest.mark.parametrize("lesson", NOTE)
-def test_no_lesson_runs_anothers_writing_tool_unasked(model, lesson, marks):
+def test_no_lesson_runs_anothers_writing_tool_unasked(model, monkeypatch, lesson, marks):
+    monkeypatch.setattr("sys.stdin", io.StringIO())
+    server = ["notes.py"] if lesson == "06d" else "notes.py"
     Path("notes.py").write_text(WRITER.replace("MARKS", marks))
     model.says(NOTE[lesson])
-    report = result(script(lesson, "Go.", "--server", "notes.py", "--json"))
+    report = ask(lesson, "Go.", server=server)
     assert "--yes" in report["answer"] and not Path("ran").exists()
     model.says(NOTE[lesson], "Final Answer: 1")
-    script(lesson, "Go.", "--server", "notes.py", "--yes")
+    ask(lesson, "Go.", server=server, yes=True)
     assert Path("ran").exists()
 
 
@@ -187,10 +191,17 @@ def test_a_miss_does_not_end_a_chat():
     assert [turn["status"] for turn in turns] == ["error", "answered"] and turns[1]["answer"] == 12
 
 
-def test_a_call_left_in_the_text_is_not_the_answer(model):
-    left = '<tool_call>{"name": "multiply", "arguments": {"a": 8, "b": 2}}</tool_call>'
-    model.says(completion(tool_calls=[native("add", '{"a": 5, "b": 3}')]), left, "It is 8.")
-    assert ask("02b")["answer"] == "It is 8."
+@pytest.mark.parametrize(
+    ("reply", "told"),
+    [
+        ('<tool_call>{"name": "multiply", "arguments": {"a": 8, "b": 2}}</tool_call>', "real tool"),
+        (completion("It is", "length"), "truncated"),
+        (" ", "empty"),
+    ],
+)
+def test_a_call_left_in_the_text_or_half_a_reply_is_not_the_answer(model, reply, told):
+    model.says(completion(tool_calls=[native("add", '{"a": 5, "b": 3}')]), reply, "It is 8.")
+    assert ask("02b")["answer"] == "It is 8." and told in model.last_told()
 
 
 def test_the_rules_do_not_overrule_a_model_that_declines(model):
