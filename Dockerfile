@@ -1,7 +1,7 @@
 FROM python:3.13-slim
 WORKDIR /app
 COPY . .
-RUN pip install --no-cache-dir -r requirements.txt \
+RUN pip install --no-cache-dir -r requirements.txt -e ".[service]" \
     && useradd --create-home ladder && install -d -o ladder /data
 USER ladder
 VOLUME /data

@@ -20,11 +20,11 @@ from pathlib import Path
 from typing import Any
 
 from ladder.finished.service.agent import Agent
-from ladder.finished.service.database import Database
 from ladder.finished.service.executor import Executor
-from ladder.finished.service.memory import Json, Memory
 from ladder.finished.service.planner import Planner
+from ladder.finished.service.steps import Json
 from ladder.finished.service.tools import Tools
+from ladder.helpers import agent_database, agent_memory
 from ladder.model.access import live_model
 from ladder.model.recordings import Recording
 from ladder.model.settings import load_settings
@@ -42,8 +42,11 @@ def read_tasks(half: str) -> tuple[Json, list[Json]]:
 def attempt(planner: Planner, start: Json, case: Json) -> tuple[bool, Json]:
     if case.get("fresh"):
         start = {"todos": [], "memory": {}}
-    with tempfile.TemporaryDirectory() as folder, closing(Database(Path(folder))) as database:
-        memory, tools = Memory(database), Tools(database, COURSE / "rag_docs")
+    with (
+        tempfile.TemporaryDirectory() as folder,
+        closing(agent_database.Database(Path(folder))) as database,
+    ):
+        memory, tools = agent_memory.Memory(database), Tools(database, COURSE / "rag_docs")
         agent = Agent(memory, planner, Executor(memory, tools))
         agent.initialize("a")
         memory.add("a", values=start["memory"])

@@ -1,77 +1,105 @@
-"""Lesson 09b's memory: one agent's part of an `agent.db`, the file that the full service uses."""
+"""Memory, for lesson 09b and `ladder serve`: each agent's log, keyed values and plans.
 
+Values are always bound to a query's `?`, and never pasted into the SQL.
+"""
+
+import datetime
 import json
 import sqlite3
-from datetime import UTC, datetime
-from pathlib import Path
-from typing import Any
+from typing import Any, Literal
 
-FORMAT, OWNER = 1, 0x4C414444  # Kept in the file's header, so that no other file is ever changed.
+from .agent_database import Database
+
 SHORT_TERM_ENTRIES = 50
-TABLES = f"""
-BEGIN;
-CREATE TABLE IF NOT EXISTS agents (id TEXT PRIMARY KEY, name TEXT, created TEXT, latest_plan TEXT);
-CREATE TABLE IF NOT EXISTS short_term (agent TEXT, n INTEGER, entry TEXT, PRIMARY KEY (agent, n));
-CREATE TABLE IF NOT EXISTS long_term (agent TEXT, key TEXT, value TEXT, PRIMARY KEY (agent, key));
-CREATE TABLE IF NOT EXISTS plans (agent TEXT, id TEXT, plan TEXT, PRIMARY KEY (agent, id));
-CREATE TABLE IF NOT EXISTS todos (
-    agent TEXT, id INTEGER, text TEXT, done INTEGER, deleted INTEGER, PRIMARY KEY (agent, id));
-CREATE TABLE IF NOT EXISTS effects (agent TEXT, key TEXT, result TEXT, PRIMARY KEY (agent, key));
-PRAGMA user_version = {FORMAT};
-PRAGMA application_id = {OWNER};
-COMMIT;
-"""
-# With these, a change that has been stored survives a power cut. The last is for macOS.
-DURABLE = "PRAGMA journal_mode = WAL; PRAGMA synchronous = FULL; PRAGMA fullfsync = ON;"
+Json = dict[str, Any]
 
 
 def now() -> str:
-    return datetime.now(UTC).isoformat(timespec="milliseconds")
+    return datetime.datetime.now(datetime.UTC).isoformat(timespec="milliseconds")
+
+
+class UnknownAgent(Exception):
+    """No agent was registered under that id."""
 
 
 class Memory:
-    """Changes are stored, all or none, when a `with memory.db:` block ends."""
+    def __init__(self, database: Database) -> None:
+        self.database = database
 
-    def __init__(self, folder: Path, agent: str) -> None:
-        folder.mkdir(parents=True, exist_ok=True)
-        self.db, self.agent = sqlite3.connect(folder / "agent.db", timeout=10), agent
-        header = self.db.execute("SELECT * FROM pragma_user_version, pragma_application_id")
-        if header.fetchone() != (FORMAT, OWNER):
-            if self.db.execute("SELECT 1 FROM sqlite_master").fetchall():
-                self.db.close()
-                raise sqlite3.DatabaseError("it is another program's file, or a newer version's")
-            self.db.executescript(TABLES)
-        self.db.executescript(DURABLE)
-        with self.db:
-            self.db.execute("INSERT OR IGNORE INTO agents VALUES (?1, ?1, ?2, '')", (agent, now()))
+    def register(self, agent_id: str, name: str) -> Json:
+        """Create an agent. One that exists keeps its name and all that it remembers."""
+        with self.database.transaction() as db:
+            db.execute("INSERT OR IGNORE INTO agents VALUES (?, ?, ?, '')", (agent_id, name, now()))
+            name, created, _ = _agent(db, agent_id)
+        return {"agent_name": name, "initialization_time": created}
 
-    def rows(self, query: str, *values: Any) -> list[Any]:
-        """In the query, ?1 is the agent. Values are always bound, never pasted into the SQL."""
-        return self.db.execute(query, (self.agent, *values)).fetchall()
+    def add(self, agent_id: str, entry: Json | None = None, values: Json | None = None) -> None:
+        """Append an entry to short-term memory, and set long-term values by key."""
+        with self.database.transaction() as db:
+            _agent(db, agent_id)
+            _add(db, agent_id, entry, values)
 
-    def note(self, entry: dict[str, Any]) -> None:
-        """Add to short-term memory, which forgets its oldest entries."""
-        [(n,)] = self.rows("SELECT coalesce(max(n), 0) + 1 FROM short_term WHERE agent = ?1")
-        self.rows(
-            "INSERT INTO short_term VALUES (?1, ?2, ?3)", n, json.dumps(entry | {"time": now()})
-        )
-        self.rows("DELETE FROM short_term WHERE agent = ?1 AND n <= ?2", n - SHORT_TERM_ENTRIES)
+    def get(self, agent_id: str) -> Json:
+        """All of an agent's short-term and long-term memory."""
+        with self.database.transaction() as db:
+            _agent(db, agent_id)
+            log = db.execute("SELECT entry FROM short_term WHERE agent = ? ORDER BY n", [agent_id])
+            values = db.execute("SELECT key, value FROM long_term WHERE agent = ?", [agent_id])
+            return {
+                "short_term": [json.loads(entry) for (entry,) in log],
+                "long_term": {key: json.loads(value) for key, value in values},
+            }
 
-    def short_term(self) -> list[dict[str, Any]]:
-        rows = self.rows("SELECT entry FROM short_term WHERE agent = ?1 ORDER BY n")
-        return [json.loads(entry) for (entry,) in rows]
+    def recall(self, agent_id: str, key: str) -> Json:
+        """`{"value": ...}`, or `{}` if nothing is stored under the key."""
+        with self.database.transaction() as db:
+            query = "SELECT value FROM long_term WHERE agent = ? AND key = ?"
+            row = db.execute(query, (agent_id, key)).fetchone()
+        return {"value": json.loads(row[0])} if row else {}
 
-    def remember(self, key: str, value: Any) -> None:
-        self.rows("REPLACE INTO long_term VALUES (?1, ?2, ?3)", key, json.dumps(value))
+    def clear(self, agent_id: str, kind: Literal["short_term", "long_term", "all"] = "all") -> None:
+        """Forget one kind of memory, or both. Todos and plans stay."""
+        with self.database.transaction() as db:
+            _agent(db, agent_id)
+            for table in ("short_term", "long_term"):
+                if kind in (table, "all"):
+                    db.execute(f"DELETE FROM {table} WHERE agent = ?", [agent_id])
 
-    def long_term(self) -> dict[str, Any]:
-        rows = self.rows("SELECT key, value FROM long_term WHERE agent = ?1")
-        return {key: json.loads(value) for key, value in rows}
+    def load_plan(self, agent_id: str, plan_id: str | None = None) -> Json:
+        """A plan and its progress (by default the latest), or `{}`."""
+        with self.database.transaction() as db:
+            *_, latest = _agent(db, agent_id)
+            query = "SELECT plan FROM plans WHERE agent = ? AND id = ?"
+            row = db.execute(query, (agent_id, plan_id or latest)).fetchone()
+        return dict(json.loads(row[0])) if row else {}
 
-    def clear(self) -> None:
-        self.rows("DELETE FROM short_term WHERE agent = ?1")
-        self.rows("DELETE FROM long_term WHERE agent = ?1")
+    def save_plan(
+        self, agent_id: str, plan: Json, entry: Json | None = None, values: Json | None = None
+    ) -> None:
+        """Store a plan's progress together with what it adds to memory, in one transaction."""
+        with self.database.transaction() as db:
+            _agent(db, agent_id)
+            db.execute(
+                "REPLACE INTO plans VALUES (?, ?, ?)", (agent_id, plan["id"], json.dumps(plan))
+            )
+            db.execute("UPDATE agents SET latest_plan = ? WHERE id = ?", (plan["id"], agent_id))
+            _add(db, agent_id, entry, values)
 
-    def save_plan(self, plan: dict[str, Any]) -> None:
-        self.rows("REPLACE INTO plans VALUES (?1, ?2, ?3)", plan["id"], json.dumps(plan))
-        self.rows("UPDATE agents SET latest_plan = ?2 WHERE id = ?1", plan["id"])
+
+def _agent(db: sqlite3.Connection, agent_id: str) -> tuple[str, ...]:
+    query = "SELECT name, created, latest_plan FROM agents WHERE id = ?"
+    if row := db.execute(query, [agent_id]).fetchone():
+        return tuple(row)
+    raise UnknownAgent(f"Unknown agent {agent_id!r}. Initialize it first.")
+
+
+def _add(db: sqlite3.Connection, agent_id: str, entry: Json | None, values: Json | None) -> None:
+    if entry:
+        query = "SELECT coalesce(max(n), 0) + 1 FROM short_term WHERE agent = ?"
+        (number,) = db.execute(query, [agent_id]).fetchone()
+        stamped = json.dumps(entry | {"time": now()})
+        db.execute("INSERT INTO short_term VALUES (?, ?, ?)", (agent_id, number, stamped))
+        oldest = number - SHORT_TERM_ENTRIES
+        db.execute("DELETE FROM short_term WHERE agent = ? AND n <= ?", (agent_id, oldest))
+    rows = [(agent_id, key, json.dumps(value)) for key, value in (values or {}).items()]
+    db.executemany("REPLACE INTO long_term VALUES (?, ?, ?)", rows)

@@ -50,7 +50,7 @@ def plan_by_rules(task: str) -> list[dict[str, Any]]:
     task = re.sub(r"(?i)^please |[.?]+$", "", " ".join(task.split()))
     clauses = re.findall(rf"(?i)((?:{QUOTED}|.)+?)(?:{JOINT}|$)", task)
     steps: list[dict[str, Any]] = []
-    for clause in clauses:
+    for clause in clauses or [task]:
         matches = ((tool, re.fullmatch(pattern, clause, re.IGNORECASE)) for tool, pattern in RULES)
         tool, match = next(((tool, match) for tool, match in matches if match), ("", None))
         given = match.groupdict() if match else {}

@@ -16,6 +16,7 @@ EXTRAS = {
     "notebooks": ("nbconvert", "jupytext", "ipykernel"),
     "embeddings": ("fastembed",),
     "langchain": ("langchain_core",),
+    "service": ("fastapi",),
     "site": ("sphinx", "myst_nb", "furo", "sphinx_copybutton", "bs4"),
 }
 

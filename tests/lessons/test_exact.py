@@ -129,7 +129,7 @@ def test_the_earlier_lessons_never_pass_a_rounded_value_for_exact():
         importlib.import_module, ["07_react_server", "helpers.agent_tools"]
     )
     assert isinstance(server_07.multiply(server_07.divide(BIG, 29), 29), float)
-    tools = agent_tools.Tools(None)
+    tools = agent_tools
     assert tools.calculator("factorial(25)/29*29") == BIG
     assert isinstance(tools.calculator(f"({tools.calculator('factorial(25)/29')}) * 29"), float)
 

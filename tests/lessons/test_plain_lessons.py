@@ -7,6 +7,8 @@ from contextlib import closing
 from pathlib import Path
 
 import pytest
+from ladder.helpers.agent_database import Database
+from ladder.helpers.agent_memory import Memory
 from support import (
     AWKWARD,
     ROOT,
@@ -23,8 +25,6 @@ from support import (
 )
 
 from ladder.course.catalog import find_lesson
-from ladder.finished.service.database import Database
-from ladder.finished.service.memory import Memory
 from ladder.finished.service.steps import status_of
 from ladder.finished.service.tools import Tools
 

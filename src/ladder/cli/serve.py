@@ -13,37 +13,43 @@ from platformdirs import user_data_path
 
 from ladder.course.options import Parser
 from ladder.display.terminal import say
-from ladder.errors import UsageError
+from ladder.errors import LadderError, UsageError
+from ladder.extras import require
 from ladder.finished.servers.serving import listen, serve
 from ladder.finished.service.access import is_loopback
 from ladder.finished.service.agent import Agent
-from ladder.finished.service.database import Database
 from ladder.finished.service.executor import Executor
-from ladder.finished.service.memory import Memory
 from ladder.finished.service.planner import Planner
 from ladder.finished.service.remote import Remote
 from ladder.finished.service.tools import Tools
-from ladder.finished.service.web import make_app
+from ladder.helpers import agent_database, agent_memory
 from ladder.model.access import live_model
 from ladder.model.settings import load_settings
 from ladder.paths import COURSE
 from ladder.run import Run
 
 PORTS = {"agent": 8100, "memory": 8101, "tools": 8102, "planner": 8103, "executor": 8104}
-KINDS = {"memory": Memory, "tools": Tools, "planner": Planner, "executor": Executor}
+KINDS = {"memory": agent_memory.Memory, "tools": Tools, "planner": Planner, "executor": Executor}
 
 
 def main(argv: list[str]) -> int:
     flags = _parser().parse_args(argv)
+    require("service")
+    from ladder.finished.service.web import make_app  # It needs the extra.
+
     token = load_settings().values.get("LADDER_TOKEN", "")
     if not is_loopback(flags.host) and not token:
         raise UsageError(f"Serving on {flags.host} needs a bearer token. Set LADDER_TOKEN.")
     with ExitStack() as stack:
-        needs: list[Remote | Database] = []  # What /health checks.
+        needs: list[Remote | agent_database.Database] = []  # What /health checks.
 
         @cache
-        def database() -> Database:
-            needs.append(opened := stack.enter_context(closing(Database(flags.data))))
+        def database() -> agent_database.Database:
+            try:
+                opened = agent_database.Database(flags.data)
+            except agent_database.UnusableDatabase as error:
+                raise LadderError(str(error)) from error
+            needs.append(stack.enter_context(closing(opened)))
             return opened
 
         @cache
@@ -52,7 +58,7 @@ def main(argv: list[str]) -> int:
                 needs.append(Remote(KINDS[name], getattr(flags, f"{name}_url"), token))
                 return needs[-1]
             makers: dict[str, Callable[[], object]] = {
-                "memory": lambda: Memory(database()),
+                "memory": lambda: agent_memory.Memory(database()),
                 "tools": lambda: Tools(database(), COURSE / "rag_docs"),
                 "planner": lambda: _planner(flags.rules),
                 "executor": lambda: Executor(part("memory"), part("tools")),

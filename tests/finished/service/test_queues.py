@@ -6,8 +6,8 @@ from contextlib import contextmanager
 
 import httpx2
 import pytest
+from service_support import plan, step
 from support import serving, wait_for
-from test_tasks import plan, step
 
 from ladder.finished.service.queues import (
     MOST_FOR_ALL_AGENTS,

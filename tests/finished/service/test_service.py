@@ -5,48 +5,22 @@ import sqlite3
 from contextlib import closing
 
 import pytest
+from ladder.helpers.agent_database import Database, UnusableDatabase
+from ladder.helpers.agent_memory import SHORT_TERM_ENTRIES, Memory
+from service_support import assemble, last, model_planner, steps, todos
 from support import ROOT, call
 
-from ladder.errors import BadReply, LadderError, ToolFailure
-from ladder.finished.service.agent import Agent, PlanStep
-from ladder.finished.service.database import Database
-from ladder.finished.service.executor import Executor
-from ladder.finished.service.memory import SHORT_TERM_ENTRIES, Memory
-from ladder.finished.service.planner import Planner
+from ladder.errors import BadReply, ToolFailure
+from ladder.finished.service.agent import PlanStep
 from ladder.finished.service.refusal import Refusal
 from ladder.finished.service.steps import check_plan
-from ladder.finished.service.tools import Tools, calculator
-from ladder.model.access import open_model
-from ladder.run import Run
+from ladder.finished.service.tools import calculator
 
 
 @pytest.fixture
 def database(tmp_path):
     with closing(Database(tmp_path)) as database:
         yield database
-
-
-def assemble(database, planner=None, memory=None):
-    memory = memory or Memory(database)
-    agent = Agent(
-        memory, planner or Planner(), Executor(memory, Tools(database, ROOT / "rag_docs"))
-    )
-    agent.initialize("a")
-    return agent
-
-
-def last(agent, task):
-    reply = agent.process_task("a", task)
-    assert reply["status"] == "completed", reply
-    return reply["results"][-1]["result"]
-
-
-def todos(agent):
-    return [todo["text"] for todo in last(agent, "list my todos")]
-
-
-def steps(reply):
-    return [PlanStep(**step) for step in reply["plan"]]
 
 
 @pytest.mark.parametrize(
@@ -152,7 +126,7 @@ def test_the_plan_check(tool, arguments, cause):
 
 
 def test_a_models_plan_is_checked_before_it_runs(database, model):
-    agent = assemble(database, Planner(lambda task: Run(open_model("x", task))))
+    agent = assemble(database, model_planner())
     add = call("todo_add", text="{step1}")
     model.says(
         f'{{"steps": [{add}]}}', f'{{"steps": [{call("calculator", expression="2*4")}, {add}]}}'
@@ -228,7 +202,7 @@ def test_a_newer_or_damaged_database_is_refused_untouched(tmp_path, damage, caus
         with closing(sqlite3.connect(path)) as db:
             db.execute(damage)
     before = path.read_bytes()
-    with pytest.raises(LadderError, match=cause):
+    with pytest.raises(UnusableDatabase, match=cause):
         Database(tmp_path)
     assert path.read_bytes() == before and list(tmp_path.iterdir()) == [path]
 

@@ -4,16 +4,12 @@ import json
 from contextlib import closing
 
 import pytest
+from ladder.helpers.agent_database import Database
+from ladder.helpers.agent_memory import Memory
+from service_support import assemble, model_planner, plan, step, stored
 from support import ROOT, ask
-from test_service import assemble
-from test_tasks import plan, step, stored
 
-from ladder.finished.service.database import Database
-from ladder.finished.service.memory import Memory
-from ladder.finished.service.planner import Planner
 from ladder.finished.service.tools import Tools
-from ladder.model.access import open_model
-from ladder.run import Run
 
 USUAL = ["Buy milk", "Call the vet"]
 WRONG = [  # A task, the todos, and those that the model would delete.
@@ -62,7 +58,7 @@ def service(tmp_path, model):
     with closing(Database(tmp_path)) as database:
 
         def process(task, todos, *written):
-            agent = assemble(database, Planner(lambda task: Run(open_model("x", task))))
+            agent = assemble(database, model_planner())
             Memory(database).add("a", values={"budget": 900, "last_result": 2})
             for text in todos:
                 Tools(database, ROOT).call("a", "todo_add", {"text": text}, text)

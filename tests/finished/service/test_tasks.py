@@ -1,30 +1,26 @@
 """A task is done whole or declined whole: by the rules, and by a scripted model."""
 
 import json
-import runpy
 import sqlite3
 from contextlib import closing
 from pathlib import PureWindowsPath
 
 import pytest
 from fastapi.testclient import TestClient
+from ladder.helpers.agent_database import Database, read_only_uri
+from ladder.helpers.agent_memory import Memory
+from service_support import assemble, model_planner, plan, step, steps, stored, todos
 from support import ROOT, ask
-from test_service import assemble, steps, todos
 
-from ladder.errors import LadderError
-from ladder.finished.service import database as storage
 from ladder.finished.service.agent import PlanStep
-from ladder.finished.service.database import Database, read_only_uri
 from ladder.finished.service.executor import Executor
-from ladder.finished.service.memory import Memory
 from ladder.finished.service.plan_fixes import fix_steps
 from ladder.finished.service.plan_prompt import what_is_known
 from ladder.finished.service.planner import Planner
 from ladder.finished.service.refusal import Refusal
 from ladder.finished.service.tools import Tools
 from ladder.finished.service.web import make_app
-from ladder.model.access import open_model
-from ladder.run import Run
+from ladder.helpers import agent_database as storage
 
 
 @pytest.fixture
@@ -35,13 +31,7 @@ def database(tmp_path):
 
 @pytest.fixture
 def agent(database, model):
-    return assemble(database, Planner(lambda task: Run(open_model("x", task))))
-
-
-def stored(database):
-    values = Memory(database).get("a")["long_term"]
-    listed = Tools(database, ROOT).call("a", "todo_list", {}, "")["result"]
-    return [todo["text"] for todo in listed], values
+    return assemble(database, model_planner())
 
 
 DONE = [
@@ -116,14 +106,6 @@ def test_the_lessons_rules_do_all_of_a_task(tmp_path, task, listed, values):
 def test_the_lessons_rules_decline_all_of_a_task(task, part):
     report = ask("09b", task, rules=True)
     assert report["status"] == "declined" and part in report["answer"] and not report["calls"]
-
-
-def step(part, tool, when="always", **arguments):
-    return {"part": part, "when": when, "tool": tool, "arguments": arguments}
-
-
-def plan(*written):
-    return json.dumps({"steps": written})
 
 
 def judged(answer):
@@ -343,17 +325,14 @@ def test_a_locked_database_is_not_called_damaged(tmp_path, monkeypatch, journal)
         other.execute("PRAGMA locking_mode = EXCLUSIVE")
         other.execute("BEGIN EXCLUSIVE")
         other.execute("INSERT INTO agents VALUES ('a', '', '', '')")
-        with pytest.raises(LadderError, match="another program has locked it"):
+        with pytest.raises(storage.UnusableDatabase, match="another program has locked it"):
             Database(tmp_path)
 
 
-def test_both_writers_wait_for_the_disk(tmp_path):
-    lesson = runpy.run_path(str(ROOT / "demos/helpers/agent_memory.py"))["Memory"]
+def test_a_write_waits_for_the_disk(tmp_path):
     for _ in range(2):  # A file that is made, and one that is opened.
         with closing(Database(tmp_path)) as database, database.transaction() as db:
             assert settings_of(db) == ["wal", 2, 1]  # 2 is FULL.
-        with closing(lesson(tmp_path / "lesson", "a").db) as db:
-            assert settings_of(db) == ["wal", 2, 1]
 
 
 def settings_of(db):

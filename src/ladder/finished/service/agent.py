@@ -12,11 +12,11 @@ from pydantic import BaseModel, ConfigDict, Field
 from ladder.errors import BadReply
 from ladder.finished.service.dependent_steps import waits_for_a_model
 from ladder.finished.service.executor import Executor
-from ladder.finished.service.memory import Json, Memory, now
 from ladder.finished.service.planner import Planner
 from ladder.finished.service.queues import Turns
-from ladder.finished.service.refusal import Refusal
-from ladder.finished.service.steps import MOST_STEPS, check_plan, status_of
+from ladder.finished.service.refusal import REFUSALS, Refusal
+from ladder.finished.service.steps import MOST_STEPS, Json, check_plan, status_of
+from ladder.helpers import agent_memory
 
 LONGEST_TASK = 3600  # Seconds. A plan that takes longer is left `in_progress`.
 
@@ -39,7 +39,7 @@ Steps = Annotated[list[PlanStep], Field(min_length=1, max_length=MOST_STEPS)]
 
 
 class Agent:
-    def __init__(self, memory: Memory, planner: Planner, executor: Executor) -> None:
+    def __init__(self, memory: agent_memory.Memory, planner: Planner, executor: Executor) -> None:
         self._memory, self._planner, self._executor = memory, planner, executor
         self._turns = Turns()
 
@@ -76,13 +76,13 @@ class Agent:
             "status": status_of(plan) if plan["steps"] else "declined",
             "plan": _public(plan),
             "results": plan["results"],
-            "timestamp": now(),
+            "timestamp": agent_memory.now(),
         } | {key: plan[key] for key in ("planned_by", "message") if key in plan}
 
     def get_memory(self, agent_id: Name) -> Json:
         """An agent's short-term and long-term memory."""
         with self._turns.take(agent_id):
-            with suppress(Refusal):  # Memory can be read while the tools are down.
+            with suppress(*REFUSALS):  # Memory can be read while the tools are down.
                 self._resume(agent_id)
             return {"agent_id": agent_id, "memory": self._memory.get(agent_id)}
 

@@ -2,17 +2,17 @@
 
 from typing import Any
 
-from ladder.finished.service.memory import Json, Memory
 from ladder.finished.service.plan_prompt import what_is_known
-from ladder.finished.service.steps import fill_in, referred_to, status_of
+from ladder.finished.service.steps import Json, referred_to, status_of
 from ladder.finished.service.tools import Tools
+from ladder.helpers import agent_memory, agent_steps
 from ladder.text import as_text, shorten
 
 LONGEST_ENTRY = 2000  # Characters of a result that short-term memory keeps.
 
 
 class Executor:
-    def __init__(self, memory: Memory, tools: Tools) -> None:
+    def __init__(self, memory: agent_memory.Memory, tools: Tools) -> None:
         self._memory, self._tools = memory, tools
 
     def brief(self, agent_id: str, task: str) -> Json:
@@ -51,7 +51,9 @@ class Executor:
         step = plan["steps"][number - 1]
         tool = step["tool"]
         form = "exact" if tool == "calculator" else "result"  # A fraction goes on as a fraction.
-        arguments = fill_in(step, [done.get(form, done["result"]) for done in plan["results"]])
+        arguments = agent_steps.fill_in(
+            step, [done.get(form, done["result"]) for done in plan["results"]]
+        )
         arguments |= settled.get("arguments", {})
         values: dict[str, Any] = {}
         if not (ending := _not_run(step, plan["results"], settled)):

@@ -12,12 +12,11 @@ from ladder.finished.agent.repair import Messages, chat, with_repair
 from ladder.finished.calls.schemas import json_format, strict_arguments
 from ladder.finished.calls.tool import Schema, Tool, object_schema
 from ladder.finished.replies.json_calls import find_json
-from ladder.finished.service.memory import Json
 from ladder.finished.service.plan_fixes import fix_steps
 from ladder.finished.service.plan_prompt import EXAMPLES, PROMPT, request
 from ladder.finished.service.plan_review import Review
 from ladder.finished.service.refusal import NotUnderstood
-from ladder.finished.service.steps import TOOLS, check_plan
+from ladder.finished.service.steps import TOOLS, Json, check_plan
 from ladder.run import Run
 from ladder.text import as_text
 

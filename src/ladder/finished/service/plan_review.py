@@ -6,11 +6,10 @@ from dataclasses import dataclass, field
 from ladder.errors import BadReply, ToolFailure
 from ladder.finished.search.evidence import NUMBER, facts
 from ladder.finished.service.calculator import read_expression
-from ladder.finished.service.memory import Json
 from ladder.finished.service.plan_fixes import CONDITIONAL, is_made_up
 from ladder.finished.service.refusal import NotUnderstood
-from ladder.finished.service.steps import CHANGES, REFERENCE, Step
-from ladder.finished.service.targets import check_keys, check_todos
+from ladder.finished.service.steps import CHANGES, REFERENCE, Json, Step
+from ladder.helpers import agent_targets
 from ladder.text import as_text
 
 CLAUSE_END = re.compile(r"[,;.?!](?:\s|$)|\n|\s(?:and|then|but|&)\s", re.IGNORECASE)
@@ -49,8 +48,7 @@ class Review:
             self._check_is_no_pretence(step, part)
             self._check_numbers(step)
             self._check_sky(step, steps[:at])
-        check_todos(self.task, steps, parts, self.todos)
-        check_keys(self.task, steps, self.keys)
+        self._check_targets(steps, parts)
         for step in steps:
             self._check_tick(step)
         self._check_conditions(steps)
@@ -92,8 +90,15 @@ class Review:
             cause = "If a step needs the weather, get that first, and use {step1}."
             self._doubt(cause, always=names_a_reading)
 
+    def _check_targets(self, steps: list[Step], parts: list[str]) -> None:
+        with_parts = [step | {"part": part} for step, part in zip(steps, parts, strict=True)]
+        try:
+            agent_targets.check_targets(self.task, with_parts, self.todos, self.keys)
+        except ValueError as fault:
+            raise BadReply(str(fault)) from fault
+
     def _check_tick(self, step: Step) -> None:
-        """Marking a todo done loses nothing, so a looser test will do than that of targets.py."""
+        """Marking a todo done loses nothing, so a looser test will do than `_check_targets`."""
         number = step["arguments"].get("id")
         todo = isinstance(number, int) and re.search(rf"^{number}\. .*", self.known, re.MULTILINE)
         if todo and not (facts(todo[0]) & facts(self.task) or BY_PLACE.search(self.task)):

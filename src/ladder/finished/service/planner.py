@@ -6,14 +6,13 @@ from contextlib import contextmanager
 
 from ladder.errors import BadReply, GaveUp, LadderError
 from ladder.finished.service import dependent_steps
-from ladder.finished.service.memory import Json
 from ladder.finished.service.plan_prompt import NOTHING_KNOWN
 from ladder.finished.service.plan_request import plan_by_model
 from ladder.finished.service.plan_review import Review
 from ladder.finished.service.queues import MOST_FOR_THE_MODEL, too_many
 from ladder.finished.service.refusal import NotUnderstood, Refusal
 from ladder.finished.service.rules import plan_by_rules
-from ladder.finished.service.steps import check_plan
+from ladder.finished.service.steps import Json, check_plan
 from ladder.run import Run
 
 RULES_HELP = (

@@ -13,7 +13,7 @@ from mcp.server.mcpserver.exceptions import ToolError
 
 from ladder.errors import LadderError, ToolFailure
 from ladder.finished.servers.connection import HttpServer, connect, plain_value
-from ladder.finished.service.refusal import Refusal
+from ladder.finished.service.refusal import REFUSALS, Refusal, as_refusal
 
 GREETING_SECONDS = 2.0  # A part that is up says so at once, however long its work takes.
 WORK_SECONDS = {"memory": 12.0, "tools": 12.0, "executor": 60.0, "planner": 600.0}
@@ -36,8 +36,8 @@ def _reporting(operation: Callable[..., Any]) -> Callable[..., Any]:
     def tool(**arguments: Any) -> Any:
         try:
             return operation(**arguments)
-        except Refusal as refusal:
-            raise ToolError(f"{refusal.status} {refusal}") from refusal
+        except REFUSALS as error:
+            raise ToolError(f"{as_refusal(error).status} {error}") from error
 
     return tool
 

@@ -6,12 +6,13 @@ from typing import Any
 from ladder.errors import BadReply
 from ladder.finished.calls.arguments import check_known_arguments, find_tool
 from ladder.finished.calls.tool import Tool, object_schema
-from ladder.text import as_text
+from ladder.helpers import agent_steps
 
+Json = dict[str, Any]
 Step = dict[str, Any]  # {"tool": ..., "arguments": {...}}, and "when" if it has a condition.
-MOST_STEPS = 12
+MOST_STEPS, REFERENCE = agent_steps.MOST_STEPS, agent_steps.REFERENCE
+referred_to = agent_steps.referred_to
 CHANGES = ("remember", "todo_add", "todo_update", "todo_delete")
-REFERENCE = re.compile(r"\{step ?(\d{1,6})\}")  # In an argument: that step's result.
 CONDITION = re.compile(r"(?P<word>if|unless) (?P<claim>.+)|otherwise", re.IGNORECASE | re.DOTALL)
 
 TEXT = {"type": "string", "pattern": r"\S", "maxLength": 4000}
@@ -42,7 +43,7 @@ def check_plan(steps: list[Step]) -> list[Step]:
             for target in referred_to(arguments):
                 if not 1 <= target < number:
                     raise BadReply(f"It refers to step {target}, which is not an earlier step.")
-            pending = {key: value for key, value in arguments.items() if _waits(value)}
+            pending = {k: v for k, v in arguments.items() if isinstance(v, str) and referred_to(v)}
             arguments = check_known_arguments(arguments, tool.schema, pending) | pending
             condition = _condition(step, checked)
         except BadReply as cause:
@@ -63,11 +64,6 @@ def _condition(step: Step, earlier: list[Step]) -> dict[str, str]:
     return {"when": when}
 
 
-def referred_to(value: Any) -> list[int]:
-    """The numbers of the steps whose results go into a value."""
-    return [int(number) for number in REFERENCE.findall(as_text(value))]
-
-
 def status_of(plan: dict[str, Any]) -> str:
     """`completed`, `failed`, `paused` at a reasoning step, or `in_progress`."""
     done = plan["results"]
@@ -76,27 +72,3 @@ def status_of(plan: dict[str, Any]) -> str:
     if len(done) == len(plan["steps"]):
         return "completed"
     return "paused" if plan["steps"][len(done)]["tool"] == "reason" else "in_progress"
-
-
-def _waits(value: Any) -> bool:
-    return isinstance(value, str) and bool(REFERENCE.search(value))
-
-
-def fill_in(step: Step, results: list[Any]) -> dict[str, Any]:
-    """A step's arguments with earlier results put in. What is put in is not read again."""
-
-    def text_of(reference: re.Match[str]) -> str:
-        result = results[int(reference[1]) - 1]
-        text = as_text(result.get("text", result) if isinstance(result, dict) else result)
-        return f"({text})" if step["tool"] == "calculator" else text  # -3 squared is (-3) ** 2.
-
-    def filled(name: str, value: Any) -> Any:
-        if _waits(value) and (whole := REFERENCE.fullmatch(value)):
-            result = results[int(whole[1]) - 1]
-            if name == "value":
-                return result
-            if name == "id" and isinstance(result, dict):  # The todo that an earlier step made.
-                return result.get("id")
-        return REFERENCE.sub(text_of, value) if isinstance(value, str) else value
-
-    return {name: filled(name, value) for name, value in step["arguments"].items()}

@@ -1,8 +1,6 @@
 """Tools: a calculator, a todo list, search over documents, and simulated weather."""
 
-import json
-import zlib
-from functools import cached_property
+from functools import cached_property, partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -10,27 +8,24 @@ from ladder.errors import BadReply, ToolFailure
 from ladder.finished.calls.arguments import check_call
 from ladder.finished.calls.tool import Call
 from ladder.finished.service.calculator import calculator
-from ladder.finished.service.database import Database
 from ladder.finished.service.steps import TOOLS
-from ladder.finished.service.todos import Todos
+from ladder.helpers import agent_database, agent_todos, agent_tools
 
 if TYPE_CHECKING:
     from ladder.finished.search.index import Index
 
 
-def weather(location: str) -> str:
-    seed = zlib.crc32(location.casefold().encode())
-    sky = ("sunny", "cloudy", "rainy", "windy")[seed % 4]
-    return f"{location}: {sky}, {5 + seed // 4 % 25} C (simulated, not a real forecast)"
-
-
 class Tools:
-    def __init__(self, database: Database, docs: Path) -> None:
+    def __init__(self, database: agent_database.Database, docs: Path) -> None:
         self._database, self._docs = database, docs
 
     def call(self, agent_id: str, tool: str, arguments: dict[str, Any], key: str) -> dict[str, Any]:
         """`{"result": ...}` or `{"error": ...}`. Todos change once for each key."""
-        functions = {"calculator": calculator, "weather": weather, "search": self._search}
+        functions = {
+            "calculator": calculator,
+            "weather": agent_tools.weather,
+            "search": self._search,
+        }
         own = [item for item in TOOLS if item.name in functions or item.name.startswith("todo_")]
         try:
             call = check_call(Call(tool, arguments), own)
@@ -38,22 +33,17 @@ class Tools:
                 return calculator(**call.arguments)
             if call.tool in functions:
                 return {"result": functions[call.tool](*call.arguments.values())}
-            return {"result": self._once(agent_id, call, key)}
+            return {"result": self._use_todos(agent_id, call, key)}
         except (BadReply, ToolFailure) as failure:
             return {"error": str(failure)}
 
-    def _once(self, agent_id: str, call: Call, key: str) -> Any:
-        """The change and the note that it was made commit together, so a retry finds both."""
-        with self._database.transaction() as db:
-            query = "SELECT result FROM effects WHERE agent = ? AND key = ?"
-            if done := db.execute(query, (agent_id, key)).fetchone():
-                return json.loads(done[0])
-            result = getattr(Todos(db, agent_id), call.tool)(**call.arguments)
-            if call.tool != "todo_list":
-                db.execute(
-                    "INSERT INTO effects VALUES (?, ?, ?)", (agent_id, key, json.dumps(result))
-                )
-            return result
+    def _use_todos(self, agent_id: str, call: Call, key: str) -> Any:
+        todos = agent_todos.Todos(self._database, agent_id)
+        use = partial(getattr(todos, call.tool), **call.arguments)
+        try:
+            return use() if call.tool == "todo_list" else todos.once(key, use)
+        except ValueError as error:
+            raise ToolFailure(str(error)) from error
 
     @cached_property
     def _index(self) -> "Index":

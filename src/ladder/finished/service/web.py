@@ -13,10 +13,10 @@ from pydantic import BaseModel
 
 from ladder.finished.service.access import Access
 from ladder.finished.service.agent import Agent, Name, StepNumber, Steps, Text
-from ladder.finished.service.database import Database
 from ladder.finished.service.queues import THREADS
-from ladder.finished.service.refusal import Refusal
+from ladder.finished.service.refusal import REFUSALS, as_refusal
 from ladder.finished.service.remote import Remote, mcp_server
+from ladder.helpers import agent_database
 from ladder.text import printable
 
 LARGEST_REQUEST = 64_000
@@ -81,7 +81,9 @@ class Continued(BaseModel):
     next_step: dict[str, Any] | None
 
 
-def make_app(part: object, needs: Sequence[Remote | Database], host: str, token: str) -> Access:
+def make_app(
+    part: object, needs: Sequence[Remote | agent_database.Database], host: str, token: str
+) -> Access:
     name = type(part).__name__.lower()
     server = mcp_server(name, part)
     by_access = TransportSecuritySettings(enable_dns_rebinding_protection=False)  # Access does it.
@@ -104,10 +106,13 @@ def make_app(part: object, needs: Sequence[Remote | Database], host: str, token:
             needed.check_health()
         return {"status": "ok", "part": name}
 
-    @app.exception_handler(Refusal)
-    async def refused(_: Request, refusal: Refusal) -> JSONResponse:
+    async def refused(_: Request, error: Exception) -> JSONResponse:
+        refusal = as_refusal(error)
         retry = {"Retry-After": "5"} if refusal.status == 429 else None
         return JSONResponse({"detail": str(refusal)}, refusal.status, retry)
+
+    for kind in REFUSALS:
+        app.add_exception_handler(kind, refused)
 
     @app.exception_handler(RequestValidationError)
     async def invalid(_: Request, error: RequestValidationError) -> JSONResponse:

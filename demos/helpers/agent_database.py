@@ -1,4 +1,7 @@
-"""The SQLite file behind memory and todos, and the checks made before it is touched."""
+"""`agent.db`: the SQLite file behind an agent's memory and todos, in lesson 09b and `ladder serve`.
+
+Several threads and processes may share one. A file that is not ours is never changed.
+"""
 
 import re
 import sqlite3
@@ -7,11 +10,7 @@ from collections.abc import Iterator
 from contextlib import closing, contextmanager, suppress
 from pathlib import Path, PurePath
 
-from ladder.errors import LadderError
-from ladder.finished.service.refusal import Refusal
-
-VERSION = 1
-APPLICATION_ID = 0x4C414444  # "LADD"
+VERSION, APPLICATION_ID = 1, 0x4C414444  # In the file's header: its format, and "LADD".
 WAIT = 10.0  # Seconds, for another program to unlock the file.
 NOT_DAMAGE = tuple(
     f"SQLITE_{name}" for name in ("BUSY", "LOCKED", "CANTOPEN", "PERM", "READONLY", "IOERR", "FULL")
@@ -25,6 +24,10 @@ TABLES = {
     "PRIMARY KEY (agent, id)",
     "effects": "agent TEXT, key TEXT, result TEXT, PRIMARY KEY (agent, key)",
 }
+
+
+class UnusableDatabase(Exception):
+    """The file is locked, full, damaged, newer or someone else's. The message says which."""
 
 
 class Database:
@@ -42,7 +45,7 @@ class Database:
             self._db.execute("PRAGMA fullfsync = ON")  # On macOS, that takes this too.
             self._create()
         except (OSError, sqlite3.OperationalError) as error:
-            raise LadderError(f"Cannot open {self.path}: {_cause(error)}") from error
+            raise UnusableDatabase(f"Cannot open {self.path}: {_cause(error)}") from error
 
     def _create(self) -> None:
         with self.transaction() as db:
@@ -51,22 +54,26 @@ class Database:
                     db.execute(f"CREATE TABLE {table} ({columns})")
                 db.execute(f"PRAGMA application_id = {APPLICATION_ID}")
                 db.execute(f"PRAGMA user_version = {VERSION}")
-        # Another part that is starting on the same file may be making this very change.
+        # Another process that is starting on the same file may be making this very change.
         with suppress(sqlite3.OperationalError):
             self._db.execute("PRAGMA journal_mode = WAL")
 
     @contextmanager
     def transaction(self) -> Iterator[sqlite3.Connection]:
-        """All of it is stored, or none."""
+        """All of it is stored, or none. One that begins inside another is part of that one."""
         try:
-            with self._lock, self._db:
-                self._db.execute("BEGIN IMMEDIATE")
-                yield self._db
+            with self._lock:
+                if self._db.in_transaction:
+                    yield self._db
+                else:
+                    with self._db:  # Commits at the end, or rolls back after an exception.
+                        self._db.execute("BEGIN IMMEDIATE")
+                        yield self._db
         except sqlite3.DatabaseError as error:
-            raise Refusal(503, f"The database cannot be used: {_cause(error)}") from error
+            raise UnusableDatabase(f"The database cannot be used: {_cause(error)}") from error
 
     def check_health(self) -> None:
-        """Raises Refusal unless a write goes through. Reading works even on a full disk."""
+        """Raises UnusableDatabase unless a write goes through. Reading works on a full disk."""
         with self.transaction() as db:
             db.execute(f"PRAGMA user_version = {VERSION}")
 
@@ -106,13 +113,13 @@ def _inspect(path: Path) -> None:
             raise
         version, owner, health, tables = 0, 0, str(error), set()
     if version > VERSION:
-        raise LadderError(
+        raise UnusableDatabase(
             f"{path} is newer (format {version}) than this version reads (format {VERSION}). "
             f"{advice} Upgrade agent-ladder."
         )
     ours = (version, owner) == (VERSION, APPLICATION_ID) and tables >= TABLES.keys()
     if health != "ok" or not (ours or (version == 0 and not tables)):
         cause = "it is not an agent's database" if health == "ok" else health.splitlines()[-1]
-        raise LadderError(
+        raise UnusableDatabase(
             f"{path} is damaged: {cause}. {advice} Restore a backup, or choose another --data."
         )

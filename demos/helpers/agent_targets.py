@@ -1,46 +1,53 @@
-"""A model's plan may delete or overwrite only what the task names.
+"""A model's plan may delete or overwrite only what the task names: in 09b and `ladder serve`.
 
 What a sentence means is never judged. The task's words are compared with what is stored, and
 whatever that leaves in doubt is refused, so that the user can give the todo's number.
 """
 
 import re
+import unicodedata
 from collections import Counter
 
-from ladder.errors import BadReply
-from ladder.finished.search.terms import HAN, terms, words
-from ladder.finished.service.memory import Json
-from ladder.finished.service.steps import REFERENCE, TOOLS, Step
-from ladder.text import as_text, shorten
+from .agent_steps import MENU, REFERENCE, Step, as_text, quoted
+from .agent_todos import Todo
+from .word_stems import terms
 
 NO_ID = re.compile(r"\d+(?:[.:/]\d+)+")  # Neither 2.5 nor 2:30 is todo 2.
+ACCENTS = re.compile("[\u0300-\u036f\u0591-\u05c7\u064b-\u065f\u0670\u0640\u00ad\u200b-\u200d]")
+SIGN = re.compile("[\u3040-\u30ff\u3400-\u9fff\uac00-\ud7af\U00020000-\U0002ffff]")
 LONG_WORD = 5  # Letters. The words that say least tend to be short.
 FAIR_SHARE = 0.35  # Of a text's letters.
 
 
-def check_keys(task: str, steps: list[Step], keys: list[str]) -> None:
-    """Raises BadReply if a step may replace a remembered value whose key the task does not name."""
+def check_targets(task: str, steps: list[Step], todos: list[Todo], keys: list[str]) -> None:
+    """Raises ValueError. A step may say, as its `part`, which words of the task it is for."""
+    _check_todos(task, steps, todos)
+    _check_keys(task, steps, keys)
+
+
+def _check_keys(task: str, steps: list[Step], keys: list[str]) -> None:
+    """Raises ValueError if a step may replace a stored value whose key the task does not name."""
     written = {step["arguments"]["key"] for step in steps if step["tool"] == "remember"}
     for key in sorted(written - {"last_result"}):  # Almost any step replaces that one.
         others = [other for other in keys if other != key]
         if REFERENCE.search(key) or (key in keys and not _names(set(_words(task)), key, others)):
-            raise BadReply(
+            raise ValueError(
                 f"The task does not clearly name {key!r}, whose value would be lost. "
                 "If that one is meant, the task must give its key."
             )
 
 
-def check_todos(task: str, steps: list[Step], parts: list[str], todos: list[Json]) -> None:
-    """Raises BadReply if a step may delete or reword a todo that the task does not name."""
+def _check_todos(task: str, steps: list[Step], todos: list[Todo]) -> None:
+    """Raises ValueError if a step may delete or reword a todo that the task does not name."""
     if not any(map(_loses_text, steps)):
         return
     texts = {todo["id"]: todo["text"] for todo in todos}
     said = _spare_words(task, steps, texts)
-    for step, part in zip(steps, parts, strict=True):
+    for step in steps:
         if _loses_text(step) and (number := _target(step, steps)) is not None:
-            own = said & set(_words(part))  # So that two steps cannot swap their todos.
+            own = said & set(_words(step.get("part", task)))  # So two steps cannot swap todos.
             if not _names_todo(own if _hinted_at(own, texts) else said, number, texts):
-                raise BadReply(
+                raise ValueError(
                     f"The task does not clearly name {_shown(number, texts)}. "
                     "If that one is meant, the task must give its number."
                 )
@@ -48,14 +55,14 @@ def check_todos(task: str, steps: list[Step], parts: list[str], todos: list[Json
     changed = {_target(step, steps) for step in steps if "id" in step["arguments"]}
     explained = {word for n in changed for word in [str(n), *_words(texts.get(n, ""))]}
     if missed := [n for n in _hinted_at(said - explained, texts) if n not in changed]:
-        raise BadReply(
+        raise ValueError(
             f"The task may mean {_shown(missed[0], texts)}, which the plan leaves alone. "
             "To change another todo, the task must name it by its number alone."
         )
 
 
 def _loses_text(step: Step) -> bool:
-    rewords = step["tool"] == "todo_update" and step["arguments"].get("text") is not None
+    rewords = step["tool"] == "todo_update" and bool(step["arguments"].get("text"))
     return rewords or step["tool"] == "todo_delete"
 
 
@@ -70,7 +77,7 @@ def _target(step: Step, steps: list[Step]) -> int | None:
             return None
         if "id" in source["arguments"]:
             return _target(source, steps)
-    raise BadReply(f"{number} is no todo. The task must name the todo, or give its number.")
+    raise ValueError(f"{number} is no todo. The task must name the todo, or give its number.")
 
 
 def _spare_words(task: str, steps: list[Step], texts: dict[int, str]) -> set[str]:
@@ -85,15 +92,15 @@ def _spare_words(task: str, steps: list[Step], texts: dict[int, str]) -> set[str
         used = _words(REFERENCE.sub(" ", " ".join([step.get("when", ""), *values])))
         kept = _words(texts.get(given.get("id"), ""))  # A rewording may repeat the old words.
         spare -= Counter(word for word in used if word not in kept)
-    return set(spare) - set(_words(" ".join(tool.name for tool in TOOLS)))
+    return set(spare) - set(_words(" ".join(MENU)))
 
 
 def _names_todo(said: set[str], number: int, texts: dict[int, str]) -> bool:
     others = [text for other, text in texts.items() if other != number]
     if str(number) not in said:
         return number in texts and _names(said - set(map(str, texts)), texts[number], others)
-    quoted = (found for found in map(_words, others) if _stands_out(said, found))
-    return not any(str(number) in found for found in quoted)  # As in "the 2 litres of milk one".
+    meant = (found for found in map(_words, others) if _stands_out(said, found))
+    return not any(str(number) in found for found in meant)  # As in "the 2 litres of milk one".
 
 
 def _names(said: set[str], text: str, others: list[str]) -> bool:
@@ -122,9 +129,16 @@ def _stands_out(said: set[str], text: list[str]) -> bool:
 
 def _words(text: str) -> list[str]:
     """In order, and stemmed if plain. In Chinese, Japanese and Korean, each sign counts as one."""
-    spaced = re.sub(f"[{HAN}]", r" \g<0> ", NO_ID.sub(" ", text))
-    return [stem for word in words(spaced) for stem in (terms(word) if word.isascii() else [word])]
+    plain = ACCENTS.sub("", unicodedata.normalize("NFKD", NO_ID.sub(" ", text)).casefold())
+    spaced = SIGN.sub(r" \g<0> ", unicodedata.normalize("NFC", plain))
+    # Letters, their marks and numbers. `\w` would cut a Hindi word at each vowel sign.
+    words = "".join(c if unicodedata.category(c)[0] in "LMN" else " " for c in spaced).split()
+    return [
+        stem
+        for word in words
+        for stem in (terms(word) if word.isascii() and word.isalpha() else [word])
+    ]
 
 
 def _shown(number: int, texts: dict[int, str]) -> str:
-    return f"todo {number}" + (f", {shorten(texts[number], 200)!r}" if number in texts else "")
+    return f"todo {number}" + (f", {quoted(texts[number])}" if number in texts else "")
