@@ -3,7 +3,7 @@
     python benchmarks/evidence.py SQUAD.json [--half tune] [--lesson] [--keep FILE.jsonl]
 
 Half of the questions have their paragraph removed from the collection. An answer is right if it
-holds a reference answer's words, or is at least half of them. Search answers with a whole sentence,
+holds a reference answer's words, or is at least half of them. A checked answer is a whole sentence,
 so there "right" means that it chose one with those words. The tuning half is drawn from the
 paragraphs that the reported half does not ask about. With --lesson, each reply is scored with the
 lesson's check and without. Needs a live model. --keep saves its replies, so that a run resumes.
@@ -38,7 +38,7 @@ REPORTED = 50
 def verdict(outcome: Outcome, references: list[str]) -> str:
     if outcome.status != "answered":
         return "declined"
-    said = set(terms(outcome.answer.partition('\n"')[0]))  # The answer, without its quote.
+    said = set(terms(outcome.answer.rpartition('" (')[0] or outcome.answer))  # Without its place.
     for reference in (set(terms(text)) for text in references):
         if reference and (
             reference <= said or (said <= reference and 2 * len(said) >= len(reference))
@@ -53,9 +53,7 @@ def draw(questions: list[Question], count: int) -> dict[str, list[Question]]:
     return {"present": present[:count], "removed": questions[:count]}
 
 
-def search_solvers(files: dict[str, str], folder: Path, mode: Any) -> dict[str, Solver]:
-    for name, text in files.items():
-        (folder / name).write_text(text, "utf-8")
+def search_solvers(folder: Path, mode: Any) -> dict[str, Solver]:
     index = Index.of_folder(folder, notice=print)
 
     def solve(run: Run, question: str) -> Outcome:
@@ -65,18 +63,9 @@ def search_solvers(files: dict[str, str], folder: Path, mode: Any) -> dict[str, 
     return {"ladder search": solve}
 
 
-def lesson_solvers(files: dict[str, str], mode: str) -> dict[str, Solver]:
-    lesson = find_lesson("05b").load()
-    passages = [lesson["Passage"](n, n, " ".join(text.split())) for n, text in files.items()]
-
-    def solve(check: bool, run: Run, question: str) -> Outcome:
-        def answer(question: str) -> Any:
-            found = lesson["retrieve"](question, passages, mode)
-            return lesson["answer_from"](question, found, mode, check)
-
-        return run_lesson(answer, run, question)
-
-    return {"check off": partial(solve, False), "check on": partial(solve, True)}
+def lesson_solvers(folder: Path, mode: str) -> dict[str, Solver]:
+    solve = partial(run_lesson, find_lesson("05b").load()["answer"], docs=folder, mode=mode)
+    return {"check off": partial(solve, no_guard=True), "check on": solve}
 
 
 def main(flags: argparse.Namespace, scratch: Path) -> None:
@@ -87,12 +76,9 @@ def main(flags: argparse.Namespace, scratch: Path) -> None:
         questions = [question for question in questions if question.file not in asked]
     groups = draw(questions, flags.questions)
     gone = {question.file for question in groups["removed"]}
-    kept = {name: text for name, text in files.items() if name not in gone}
-    solvers = (
-        lesson_solvers(kept, flags.mode)
-        if flags.lesson
-        else search_solvers(kept, scratch, flags.mode)
-    )
+    for name in files.keys() - gone:
+        (scratch / name).write_text(files[name], "utf-8")
+    solvers = (lesson_solvers if flags.lesson else search_solvers)(scratch, flags.mode)
 
     recording = Recording(flags.keep or scratch / ".replies.jsonl")
     model = replace(live_model(load_settings()), recording=recording, compact=True)

@@ -1,7 +1,15 @@
 """Retrieval by word overlap.
 
-Code finds the passages that share words with the question and puts them in the prompt. The model
-answers from them alone, or declines. That is all there is to retrieval-augmented generation.
+    question
+       |  retrieve: count shared words
+       v
+    the best passages
+       |  generate: put them in a prompt
+       v
+    an answer, or "I don't know"
+
+Code finds the passages and puts them in the prompt. The model answers from them alone, or
+declines. That is all there is to retrieval-augmented generation.
 
     python demos/05a_rag_keyword.py "y truck 12 late?"
     python demos/05a_rag_keyword.py "Who drives Truck 18?"
@@ -28,17 +36,17 @@ QUESTIONS = ["Why is Truck 12 delayed?", "y truck 12 late?", "Who drives Truck 1
 COMMON = "a an and are at do does for how in is it of on the to was what when where which who why"
 
 
-def words(text: str) -> set[str]:
-    """Case and punctuation must not hide a match, and a word like "the" must not make one."""
-    folded = unicodedata.normalize("NFKC", text).casefold()
-    return set(re.findall(r"\w+", folded)) - set(COMMON.split())
-
-
 def retrieve(question: str, passages: list[Passage], top: int = 3) -> list[Passage]:
     """The passages that share most words with the question. None shared, none returned."""
     asked = words(question)
     matches = [passage for passage in passages if asked & words(passage.text)]
     return sorted(matches, key=lambda passage: -len(asked & words(passage.text)))[:top]
+
+
+def words(text: str) -> set[str]:
+    """Case and punctuation must not hide a match, and a word like "the" must not make one."""
+    folded = unicodedata.normalize("NFKC", text).casefold()
+    return set(re.findall(r"\w+", folded)) - set(COMMON.split())
 
 
 PROMPT = """\

@@ -19,6 +19,10 @@ class Passage(NamedTuple):
     place: str  # The file with its line or page.
     text: str
 
+    @property
+    def cited(self) -> str:
+        return f'"{self.text}" ({self.place})'
+
 
 def load_passages(folder: Path) -> list[Passage]:
     """Each paragraph of each file. A file that cannot be read is named, and skipped."""
@@ -38,8 +42,10 @@ def load_passages(folder: Path) -> list[Passage]:
     return passages
 
 
-def sentences(passage: Passage) -> list[Passage]:
-    return [passage._replace(text=text) for text in re.split(r"(?<=[.!?]) (?=[A-Z])", passage.text)]
+def listed(passages: list[Passage]) -> str:
+    """One short line for each, to show."""
+    lines = [f"[{passage.place}] {textwrap.shorten(passage.text, 80)}" for passage in passages]
+    return "\n".join(lines) or "(no match)"
 
 
 def paragraphs(path: Path) -> Iterator[tuple[str, str]]:

@@ -18,10 +18,25 @@ TERM = re.compile(rf"{NUMBER}|[{UNSPACED}]|[^\W\d_{UNSPACED}]+")
 
 
 def terms(text: str) -> list[str]:
-    labels = re.findall(r"(?<=\w )A\b", text)  # The A of "supplier A" is no article.
+    capital_a = re.findall(r"(?<=\w )A\b", text)  # The A of "supplier A" is no article.
     folded = re.sub(r"['’]s\b", "", unicodedata.normalize("NFKC", text).casefold())
     words = [re.sub(r",(?=\d{3})", "", word) for word in TERM.findall(folded)]
-    return [stem(word) for word in words if word not in COMMON] + labels
+    return [stem(word) for word in words if word not in COMMON] + capital_a
+
+
+def labels(text: str) -> set[str]:
+    """The terms that tell like things apart: the 12 of truck 12, and the B of supplier B."""
+    capitals = re.findall(r"(?<=\w )[A-HJ-Z]\b", text)
+    return {term for term in terms(text) if term[-1].isdigit() or term.upper() in capitals}
+
+
+def sentences(text: str, closest_to: list[str]) -> list[str]:
+    """Its sentences, by how many terms they share with one text. Further texts break ties."""
+
+    def shared(sentence: str) -> list[int]:
+        return [len(set(terms(other)) & set(terms(sentence))) for other in closest_to]
+
+    return sorted(re.split(r"(?<=[.!?]) (?=[A-Z])", text), key=shared, reverse=True)
 
 
 @lru_cache(maxsize=100_000)

@@ -16,41 +16,63 @@ def docs(tmp_path):
 
 
 @pytest.mark.parametrize(
-    ("question", "reply", "cause"),
+    ("question", "reply"),
     [
-        (
-            "Who drives Truck 18?",
-            "Answer: Chen\nQuote: Chen drives truck 18.",
-            "none of the passages",
-        ),
-        ("Who drives Truck 18?", "Answer: Chen\nQuote: Truck 18 is on schedule", "No sentence"),
-        ("Who drives Truck 18?", "Truck 18 drives on schedule.", "No sentence"),
-        ("Which supplier runs normally?", "Supplier A is running normally", "No sentence"),
-        ("When are invoices due?", "3.0 days\nQuote: due within 3.0 days", "none of the passages"),
-        ("Why is truck 18 delayed?", "Answer: flooding", "not about 18"),
-        ("What does supplier B's outage affect?", "Answer: brake components", "not about B"),
-        ("Who drives Truck 18?", "Answer: Truck 18", "repeats the question"),
-        ("Where do forklift drivers eat their hot lunch?", "Answer: bay 4", "something else"),
+        ("Who drives Truck 18?", "Answer: Chen\nQuote: Chen drives truck 18."),
+        ("Who drives Truck 18?", "Answer: Chen\nQuote: Truck 18 is on schedule"),
+        ("Who drives Truck 18?", "Truck 18 drives on schedule."),
+        ("Who drives Truck 18?", "Truck 18 is driven by a driver who is on schedule in Taipei."),
+        ("Who drives Truck 18?", "Answer: Truck 18\nQuote: Truck 18 is on schedule in Taipei."),
+        ("Which supplier runs normally?", "Supplier A is running normally"),
+        ("When are invoices due?", "3.0 days\nQuote: due within 3.0 days"),
+        ("When are invoices due?", "Answer: 90 days within delivery"),
+        ("When are invoices due?", "Answer: 30 days\nQuote: Its towers are made of granite"),
+        ("Why is truck 18 delayed?", "Answer: flooding"),
+        ("What does supplier B's outage affect?", "Answer: brake components"),
     ],
 )
-def test_the_guard_declines(model, question, reply, cause):
+def test_the_guard_declines(model, question, reply):
     model.says(reply)
     assert ask("05b", question, mode="bm25", no_guard=True)["status"] == "answered"
     report = ask("05b", question, mode="bm25")
-    assert report["status"] == "declined" and cause in refusals(report)
+    assert report["status"] == "declined" and refusals(report)
 
 
-def test_a_word_of_the_models_own_never_reaches_the_reader(model):
-    model.says("Answer: 90 days within delivery")
-    shown = ask("05b", "When are invoices due?", mode="bm25")["answer"]
-    assert shown == '"Invoices are due within 30 days of delivery." (customer_policy.md:3)'
+@pytest.mark.parametrize(
+    ("question", "claim", "status", "sentence"),
+    [
+        ("Are dogs allowed?", "yes", "declined", "Dogs are prohibited."),
+        ("Are dogs allowed?", "Yes, dogs are allowed.", "declined", "Dogs are prohibited."),
+        ("What about dogs?", "allowed", "answered", "Dogs are not allowed."),
+        ("When is rent due?", "30 days after delivery", "answered", "Rent: 30 days from delivery."),
+        ("What is the fee?", "1250 dollars", "answered", "The fee is 1,250 dollars."),
+        ("What is the fee?", "250 dollars", "declined", "The fee is 1,250 dollars."),
+        ("What is the fee?", "1.250 dollars", "declined", "The fee is 1,250 dollars."),
+        ("How cold is the freezer?", "-18 degrees", "answered", "The freezer is at -18 degrees."),
+        ("How cold is the freezer?", "18 degrees", "declined", "The freezer is at -18 degrees."),
+        ("Can I park a van?", "in bay 4", "answered", "Vans park in bay 4."),
+    ],
+)
+def test_only_the_documents_words_reach_the_reader(model, docs, question, claim, status, sentence):
+    (docs / "a.txt").write_text(sentence)
+    model.says(f"Answer: {claim}\nQuote: {sentence}")
+    report = ask("05b", question, docs=docs, mode="bm25")
+    refusal = "The passages do not support that answer. Nearest: " if status == "declined" else ""
+    assert (report["status"], report["answer"]) == (status, f'{refusal}"{sentence}" (a.txt:1)')
 
 
-def test_a_yes_is_never_shown_as_checked(model, docs):
-    (docs / "lease.txt").write_text("Dogs are prohibited.")
-    model.says("Answer: yes\nQuote: Dogs are prohibited.")
-    shown = ask("05b", "Are dogs allowed?", docs=docs, mode="bm25")["answer"]
-    assert shown == '"Dogs are prohibited." (lease.txt:1)'
+def test_the_sentence_is_the_one_that_was_asked_about(model, docs):
+    (docs / "a.txt").write_text("Truck 12 is driven by Ann. Truck 18 is driven by Bob.")
+    model.says("Answer: Ann\nQuote: Truck 12 is driven by Ann.", "Answer: Bob")
+    question = "Who is truck 18 driven by?"
+    assert ask("05b", question, docs=docs, mode="bm25")["status"] == "declined"
+    shown = ask("05b", question, docs=docs, mode="bm25")["answer"]
+    assert shown == '"Truck 18 is driven by Bob." (a.txt:1)'
+
+
+@pytest.mark.parametrize("mode", ["keyword", "bm25", "vector", "hybrid"])
+def test_an_empty_folder_means_no_model_call(model, docs, mode):
+    assert ask("05b", docs=docs, mode=mode)["status"] == "declined" and model.requests == []
 
 
 def test_a_form_a_comment_and_a_coloured_log_read_as_they_look(docs):
@@ -81,7 +103,7 @@ def test_both_lessons_answer_from_your_own_files(model, docs):
     model.says("At six.")
     assert ask("05a", "CAFÉ: opens?", docs=docs)["answer"] == "At six. (source: deep/n.txt)"
     quoted = ask("05b", "When does the café open?", docs=docs, mode="bm25")["answer"]
-    assert quoted == 'At six.\n"The café opens at six." (deep/n.txt:3)'
+    assert quoted == '"The café opens at six." (deep/n.txt:3)'
 
 
 @posix_only

@@ -1,10 +1,10 @@
-"""`ladder search --answer` and `--mcp`, and lesson 05b on the same cases. Replies are scripted."""
+"""`ladder search --answer` and `--mcp`. Replies are scripted."""
 
 import json
 import shutil
 
 import pytest
-from support import ROOT, ask, call, command, ladder, refusals, result
+from support import ROOT, call, command, ladder, result
 
 from ladder.finished.search.answering import answer_from
 from ladder.finished.search.index import Index
@@ -55,9 +55,6 @@ def search(model, question, *replies, folder=GUARD, opinion="yes"):
 )
 def test_an_unsupported_answer_is_declined(model, question, answer, quote):
     assert search(model, question, reply(answer, quote)).status == "declined"
-    model.says(reply(answer, quote))
-    report = ask("05b", question, docs=GUARD, mode="bm25")
-    assert report["status"] == "declined" and refusals(report)
 
 
 @pytest.mark.parametrize(
@@ -76,10 +73,6 @@ def test_a_supported_answer_is_given_with_its_place(model, question, answer, quo
     found = search(model, question, reply(answer, quote))
     assert (found.answer, found.quote.text) == (quote, quote)
     assert found.quote.place == f"guard.txt:{line}"
-    model.says(reply(answer, quote))
-    shown = ask("05b", question, docs=GUARD, mode="bm25")["answer"]
-    own = "" if answer.startswith(("Yes", "No")) else f"{answer}\n"
-    assert shown == f'{own}"{quote}" (guard.txt:{line})'
 
 
 @pytest.mark.parametrize(
@@ -111,9 +104,7 @@ def test_a_quote_of_the_prompts_example_is_asked_again(model):
     question = "What is the fee for each truck?"
     replies = reply("1,250 dollars", GRANITE), reply("1,250 dollars", FEE)
     assert search(model, question, *replies).quote.text == FEE
-    model.says(*replies)
-    assert FEE in ask("05b", question, docs=GUARD, mode="bm25")["answer"]
-    assert "not in the passages" in model.last_told()
+    assert "not in the passages" in str(model.requests[1])
 
 
 def test_a_distant_passage_needs_a_second_opinion(model):
