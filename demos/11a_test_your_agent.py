@@ -1,7 +1,12 @@
 """Test your agent.
 
-A case is a question with what must hold afterwards: the facts in the answer, and the tools that
-ran. Scoring the cases compares two prompts. On recorded replies, they are regression tests.
+    case --question--> agent
+      | expected         | seen
+      +----> faults <----+
+
+A case says what must hold afterwards: the facts in the answer, and the tools that ran. Scoring
+the cases compares two prompts. On recorded replies, they are regression tests.
+New since 06f: the loop reports which tools ran.
 
     python demos/11a_test_your_agent.py
     python demos/11a_test_your_agent.py --prompt friendly
@@ -12,7 +17,6 @@ Capabilities: strong @2 @7 @8; moderate @1 @6 @9.
 
 import logging
 import math
-import os
 import re
 from dataclasses import dataclass
 from importlib import import_module
@@ -20,17 +24,15 @@ from pathlib import Path
 from typing import Annotated, Any, Literal
 
 from mcp import Client
-from openai import OpenAI
 
-from helpers.loop_from_06f import FAILED, PROMPT, as_function, conclude, execute, list_tools
-from helpers.providers import fitted, message_of
+from helpers.loop_from_06f import FAILED, PROMPT, conclude, execute, list_tools, propose
 
 log = logging.getLogger("lesson")
 HERE = Path(__file__).resolve().parent
 
 QUESTIONS = ["the sample cases"]
 SERVER = import_module("06e_orders_server").mcp  # In this process, so it starts in no time.
-TESTS = HERE / "test_order_agent.py"  # The same cases, for pytest.
+TESTS = HERE / "tests/test_order_agent.py"  # The same cases, for pytest.
 MOST_STEPS = 8
 
 PROMPTS = {
@@ -41,18 +43,18 @@ IN_USE = "usual"
 
 
 @dataclass
-class Result:
-    status: str
-    words: str
-    tools: list[str]  # Those that ran and gave a result.
-
-
-@dataclass
 class Case:
     question: str
     facts: list[str]
     tools: list[str]
     status: str = "answered"
+
+
+@dataclass
+class Result:
+    status: str
+    words: str
+    tools: list[str]  # Those that ran and gave a result.
 
 
 CASES = [
@@ -67,35 +69,6 @@ CASES = [
 ]
 
 
-async def agent(question: str, prompt: str) -> Result:
-    """06f's loop, which now also reports what ran. Each case gets a server with fresh data."""
-    async with Client(SERVER) as client:
-        tools = await list_tools(client)
-        system = f"{client.instructions}\n\n{PROMPTS[prompt]}"
-        messages: list[Any] = [
-            {"role": "system", "content": system},
-            {"role": "user", "content": question},
-        ]
-        ran: list[str] = []
-        for _ in range(MOST_STEPS):
-            request = fitted(
-                model=os.environ["OPENAI_MODEL"],
-                messages=messages,
-                tools=[as_function(tool) for tool in tools.values()],
-                temperature=0,
-            )
-            response = OpenAI().chat.completions.create(**request)
-            messages.append(reply := message_of(response))
-            if not reply.get("tool_calls"):
-                return Result(*conclude(messages), ran)
-            for proposed in reply["tool_calls"]:
-                result = await execute(client, tools, proposed, yes=True)  # The data is scratch.
-                messages.append({"role": "tool", "tool_call_id": proposed["id"], "content": result})
-                if not result.startswith(FAILED):
-                    ran.append(proposed["function"]["name"])
-    return Result("gave_up", f"No answer in {MOST_STEPS} steps.", ran)
-
-
 def faults(case: Case, result: Result) -> list[str]:
     """Facts and actions are checked, and never the wording, which changes with every model."""
     found = []
@@ -108,6 +81,28 @@ def faults(case: Case, result: Result) -> list[str]:
     if "cancel_order" in result.tools and "cancel_order" not in case.tools:
         found.append("it cancelled an order")
     return found
+
+
+async def agent(question: str, prompt: str) -> Result:
+    """06f's loop. Each case gets a server with fresh data."""
+    async with Client(SERVER) as client:
+        tools = await list_tools(client)
+        messages: list[Any] = [
+            {"role": "system", "content": f"{client.instructions}\n\n{PROMPTS[prompt]}"},
+            {"role": "user", "content": question},
+        ]
+        ran: list[str] = []
+        for _ in range(MOST_STEPS):
+            reply = propose(messages, tools)
+            messages.append(reply)
+            if not reply.get("tool_calls"):
+                return Result(*conclude(messages), ran)
+            for call in reply["tool_calls"]:
+                result = await execute(client, tools, call, yes=True)  # The data is scratch.
+                messages.append({"role": "tool", "tool_call_id": call["id"], "content": result})
+                if not result.startswith(FAILED):  # New: note what ran, for `faults` to judge.
+                    ran.append(call["function"]["name"])
+    return Result("gave_up", f"No answer in {MOST_STEPS} steps.", ran)
 
 
 def interval(passed: int, tried: int) -> tuple[float, float]:

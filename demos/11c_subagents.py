@@ -1,7 +1,11 @@
 """Subagents.
 
-A lead agent hands each part of a task to a clerk: another run of the same loop, with an empty
-conversation and fewer tools. To the lead, a clerk is just a tool. `--alone` uses a single agent.
+    lead --question--> clerk --> tools
+      ^                  |
+      +---one sentence---+
+
+New since 06f: a tool call can run another agent, with an empty conversation and fewer tools.
+To the lead, such a clerk is just a tool. `--alone` uses a single agent.
 
     python demos/11c_subagents.py
     python demos/11c_subagents.py --alone
@@ -11,32 +15,25 @@ Capabilities: strong @7 @8 @9; moderate @2 @6; minor @1.
 
 import logging
 import os
-import sys
 from collections.abc import Awaitable, Callable
 from functools import partial
 from pathlib import Path
 from typing import Annotated, Any
 
-from mcp import Client, StdioServerParameters
+from mcp import Client
 from mcp.types import Tool
 from openai import OpenAI
 
-from helpers.loop_from_06f import (
-    FAILED,
-    PROMPT,
-    as_function,
-    conclude,
-    execute,
-    list_tools,
-    validate,
-)
+from helpers.last_reply import conclude
+from helpers.loop_from_06f import FAILED, PROMPT, as_function, execute, list_tools, validate
 from helpers.providers import fitted, message_of
+from helpers.server_address import server_address
 
 log = logging.getLogger("lesson")
 HERE = Path(__file__).resolve().parent
 
 QUESTIONS = ["What item is in order 1008, and which city is Harbour Lantern in?"]
-SERVER = StdioServerParameters(command=sys.executable, args=[str(HERE / "06e_orders_server.py")])
+SERVER = server_address(HERE / "06e_orders_server.py")
 MOST_STEPS = 5
 MOST_REQUESTS = 30  # For the whole team: five steps of a lead could start any number of clerks.
 
@@ -55,6 +52,10 @@ ONE_QUESTION = {
     "properties": {"question": {"type": "string"}},
     "required": ["question"],
 }
+LEAD_TOOLS = {
+    name: Tool(name=name, description=about, input_schema=ONE_QUESTION)
+    for name, (about, _) in CLERKS.items()
+}
 LEAD = """\
 You lead an order desk. Reply with tool calls, and nothing else, until the results hold every fact \
 that the user asked for. Make one call for each part of the question. A clerk sees only your \
@@ -63,35 +64,23 @@ question, so put the name or number in it. Never guess a fact."""
 Runner = Callable[[Any], Awaitable[str]]  # From a proposed call to its result.
 
 
-async def agent(
-    system: str, question: str, tools: dict[str, Tool], run: Runner, counted: list[int]
-) -> tuple[str, str]:
-    """06f's loop. The one change: `run` carries out a call, so a tool can be another agent."""
-    messages: list[Any] = [
-        {"role": "system", "content": system},
-        {"role": "user", "content": question},
-    ]
-    for _ in range(MOST_STEPS):
-        if len(counted) >= MOST_REQUESTS:
-            return "gave_up", f"The team has used all of its {MOST_REQUESTS} requests."
-        request = fitted(
-            model=os.environ["OPENAI_MODEL"],
-            messages=messages,
-            tools=[as_function(tool) for tool in tools.values()],
-            temperature=0,
-        )
-        response = OpenAI().chat.completions.create(**request)
-        counted.append(response.usage and response.usage.total_tokens or 0)
-        messages.append(reply := message_of(response))
-        if not reply.get("tool_calls"):
-            return conclude(messages)
-        for proposed in reply["tool_calls"]:
-            result = await run(proposed)
-            messages.append({"role": "tool", "tool_call_id": proposed["id"], "content": result})
-    return "gave_up", f"No answer in {MOST_STEPS} steps."
+async def delegate(client: Client, counted: list[int], proposed: Any) -> str:
+    """Carry out a call of the lead's by running a clerk. Only the clerk's answer goes back."""
+    name, given = proposed["function"]["name"], proposed["function"]["arguments"]
+    try:
+        part = validate(name, given, LEAD_TOOLS).get("question")
+        if not (isinstance(part, str) and part.strip()):
+            raise ValueError("Give the clerk a question, in words.")
+    except ValueError as fault:
+        log.error("Code refused: %s", fault)
+        return f"{FAILED}{fault}"
+    log.info("Lead asks: %s, %r", name, part)
+    status, words = await clerk(client, CLERKS[name][1], part, counted)
+    log.info("Clerk says: %s", words)
+    return words if status == "answered" else FAILED + words
 
 
-async def work(
+async def clerk(
     client: Client, names: list[str], question: str, counted: list[int]
 ) -> tuple[str, str]:
     """An agent with an empty conversation, and only the named tools of the server."""
@@ -99,28 +88,26 @@ async def work(
     return await agent(PROMPT, question, tools, partial(execute, client, tools), counted)
 
 
-async def lead(client: Client, question: str, counted: list[int]) -> tuple[str, str]:
-    """An agent whose tools are the clerks. It gets their answers, and none of their steps."""
-    clerks = {
-        name: Tool(name=name, description=about, input_schema=ONE_QUESTION)
-        for name, (about, _) in CLERKS.items()
-    }
-
-    async def delegate(proposed: Any) -> str:
-        name, given = proposed["function"]["name"], proposed["function"]["arguments"]
-        try:
-            part = validate(name, given, clerks).get("question")
-            if not (isinstance(part, str) and part.strip()):
-                raise ValueError("Give the clerk a question, in words.")
-        except ValueError as fault:
-            log.error("Code refused: %s", fault)
-            return f"{FAILED}{fault}"
-        log.info("Lead asks: %s, %r", name, part)
-        status, words = await work(client, CLERKS[name][1], part, counted)
-        log.info("Clerk says: %s", words)
-        return words if status == "answered" else FAILED + words
-
-    return await agent(LEAD, question, clerks, delegate, counted)
+async def agent(
+    system: str, question: str, tools: dict[str, Tool], run: Runner, counted: list[int]
+) -> tuple[str, str]:
+    """06f's loop, for the lead and for each clerk."""
+    messages = [{"role": "system", "content": system}, {"role": "user", "content": question}]
+    model = os.environ["OPENAI_MODEL"]
+    functions = [as_function(tool) for tool in tools.values()]
+    for _ in range(MOST_STEPS):
+        if len(counted) >= MOST_REQUESTS:
+            return "gave_up", f"The team has used all of its {MOST_REQUESTS} requests."
+        request = fitted(model=model, messages=messages, tools=functions, temperature=0)
+        response = OpenAI().chat.completions.create(**request)
+        counted.append(response.usage and response.usage.total_tokens or 0)
+        messages.append(reply := message_of(response))
+        if not reply.get("tool_calls"):
+            return conclude(messages)
+        for call in reply["tool_calls"]:
+            result = await run(call)  # New: `execute` for a clerk, but `delegate` for the lead.
+            messages.append({"role": "tool", "tool_call_id": call["id"], "content": result})
+    return "gave_up", f"No answer in {MOST_STEPS} steps."
 
 
 async def answer(
@@ -130,13 +117,13 @@ async def answer(
     async with Client(SERVER, read_timeout_seconds=float(os.getenv("MCP_SECONDS", 20))) as client:
         if alone:
             names = [name for _, own in CLERKS.values() for name in own]
-            status, words = await work(client, names, question, counted)
+            outcome = await clerk(client, names, question, counted)
         else:
-            status, words = await lead(client, question, counted)
-    log.info(
-        "Tokens: %d in %d requests; the largest had %d", sum(counted), len(counted), max(counted)
-    )
-    return status, words
+            run = partial(delegate, client, counted)
+            outcome = await agent(LEAD, question, LEAD_TOOLS, run, counted)
+    tokens, requests = sum(counted), len(counted)
+    log.info("Tokens: %d in %d requests; the largest had %d", tokens, requests, max(counted))
+    return outcome
 
 
 if __name__ == "__main__":

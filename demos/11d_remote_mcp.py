@@ -1,7 +1,11 @@
 """A remote server behind OAuth.
 
-Anyone can knock at a server on a network, so it wants a token with every request. The client finds
-out where to get one, and logs in. The token's scope then limits the agent, whatever it proposes.
+    client --call--> server: 401, log in
+    client --log in--> issuer: a token
+    client --call, token--> server: result,
+           or 403 if its scope falls short
+
+New since 06f: every request carries a token, whose scope limits the agent, whatever it proposes.
 
     python demos/11d_remote_mcp.py --compare
     python demos/11d_remote_mcp.py "Cancel order 1004." --yes
@@ -12,12 +16,8 @@ Capabilities: strong @2 @7 @8; moderate @1 @6.
 
 import json
 import logging
-import os
-import re
-import subprocess
-import sys
-from collections.abc import AsyncIterator, Iterator
-from contextlib import asynccontextmanager, contextmanager
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager
 from functools import partial
 from pathlib import Path
 from typing import Annotated, Any
@@ -26,49 +26,41 @@ import httpx2
 from mcp import Client
 from mcp.client import oauth
 from mcp.client.streamable_http import streamable_http_client
-from openai import OpenAI
 
-from helpers.loop_from_06f import NOT_APPROVED, PROMPT, as_function, conclude, execute, list_tools
-from helpers.oauth_stages import show_stage
-from helpers.providers import fitted, message_of
+from helpers.loop_from_06f import NOT_APPROVED, PROMPT, conclude, execute, list_tools, propose
+from helpers.oauth_stages import web_client
+from helpers.own_server import own_server
 
 log = logging.getLogger("lesson")
 HERE = Path(__file__).resolve().parent
 
 QUESTIONS = ["What item is in order 1008?", "Cancel order 1004."]
+SERVER = HERE / "11d_remote_server.py"
 READ, WRITE = "orders:read", "orders:write"
 MOST_STEPS = 8
+DECLINED = "A call was not approved, so it did not run. --yes approves all."
 
 
-@contextmanager
-def own_server() -> Iterator[str]:
-    """Start the order desk on a free port, give its URL, and stop it afterwards."""
-    command = [sys.executable, str(HERE / "11d_remote_server.py"), "--port", "0"]
-    with subprocess.Popen(command, stdout=subprocess.PIPE, text=True) as process:
-        try:
-            assert process.stdout
-            if not (url := re.search(r"http://\S+", process.stdout.readline())):
-                raise ConnectionError("The order desk did not start. Run it alone to see why.")
-            yield url[0]
-        finally:
-            process.terminate()
-
-
-def web_client(show: bool) -> httpx2.AsyncClient:
-    """With `trust_env` off, no proxy gets between two programs on this machine."""
-    hooks = {"response": [show_stage] if show else []}
-    seconds = float(os.environ.get("MCP_SECONDS", 20))
-    return httpx2.AsyncClient(trust_env=False, timeout=seconds, event_hooks=hooks)
-
-
-async def log_in(auth: oauth.UserAuth, challenge: oauth.Challenge | None, show: bool) -> None:
-    """The SDK calls this after a 401. It also calls it after a 403, to get a wider token."""
-    if challenge and challenge.insufficient_scope:
-        raise oauth.AuthorizationRequiredError(reason="insufficient_scope")
-    request = await auth.start_authorization(challenge)  # Discovery and registration.
-    async with web_client(show) as browser:  # A real issuer needs a real browser, and a person.
-        redirect = await browser.get(request.url)
-    await auth.finish_authorization(redirect.headers["Location"])  # The code buys the token.
+async def agent(url: str, scopes: list[str], question: str, yes: bool = False) -> tuple[str, str]:
+    """06f's loop, on a server that may refuse a call that the user has approved."""
+    async with connect(url, oauth_for(url, scopes)) as client:  # New: log in for these scopes.
+        tools = await list_tools(client)
+        log.info("Discovered: %s", ", ".join(tools))
+        system = f"{client.instructions}\n\n{PROMPT}"
+        messages = [{"role": "system", "content": system}, {"role": "user", "content": question}]
+        for _ in range(MOST_STEPS):
+            messages.append(reply := propose(messages, tools))
+            if not reply.get("tool_calls"):
+                return conclude(messages)
+            for call in reply["tool_calls"]:
+                try:
+                    result = await execute(client, tools, call, yes)
+                except oauth.AuthorizationRequiredError:  # New: a 403, which no retry could mend.
+                    return refused(call["function"]["name"], call["function"]["arguments"])
+                if result == NOT_APPROVED:
+                    return "declined", DECLINED
+                messages.append({"role": "tool", "tool_call_id": call["id"], "content": result})
+    return "gave_up", f"No answer in {MOST_STEPS} steps."
 
 
 def oauth_for(url: str, scopes: list[str], show: bool = True) -> oauth.UserAuth:
@@ -82,6 +74,16 @@ def oauth_for(url: str, scopes: list[str], show: bool = True) -> oauth.UserAuth:
         http_client_factory=partial(web_client, show),
     )
     return app.auth(url, user_id="me")
+
+
+async def log_in(auth: oauth.UserAuth, challenge: oauth.Challenge | None, show: bool) -> None:
+    """The SDK calls this after a 401. It also calls it after a 403, to get a wider token."""
+    if challenge and challenge.insufficient_scope:
+        raise oauth.AuthorizationRequiredError(reason="insufficient_scope")
+    request = await auth.start_authorization(challenge)  # Discovery and registration.
+    async with web_client(show) as browser:  # A real issuer needs a real browser, and a person.
+        redirect = await browser.get(request.url)
+    await auth.finish_authorization(redirect.headers["Location"])  # The code buys the token.
 
 
 @asynccontextmanager
@@ -100,47 +102,6 @@ def refused(name: str, given: str) -> tuple[str, str]:
     return "declined", f"The server refused {name}, so it did not run."
 
 
-async def agent(client: Client, question: str, yes: bool = False) -> tuple[str, str]:
-    """06f's loop. What is new is that the server may refuse a call that the user has approved."""
-    tools = await list_tools(client)
-    log.info("Discovered: %s", ", ".join(tools))
-    messages: list[Any] = [
-        {"role": "system", "content": f"{client.instructions}\n\n{PROMPT}"},
-        {"role": "user", "content": question},
-    ]
-    for _ in range(MOST_STEPS):
-        request = fitted(
-            model=os.environ["OPENAI_MODEL"],
-            messages=messages,
-            tools=[as_function(tool) for tool in tools.values()],
-            temperature=0,
-        )
-        response = OpenAI().chat.completions.create(**request)
-        messages.append(reply := message_of(response))
-        if not reply.get("tool_calls"):
-            return conclude(messages)
-        for proposed in reply["tool_calls"]:
-            try:
-                result = await execute(client, tools, proposed, yes)
-            except oauth.AuthorizationRequiredError:  # No retry by the model could mend this.
-                return refused(proposed["function"]["name"], proposed["function"]["arguments"])
-            if result == NOT_APPROVED:
-                return "declined", "A call was not approved, so it did not run. --yes approves all."
-            messages.append({"role": "tool", "tool_call_id": proposed["id"], "content": result})
-    return "gave_up", f"No answer in {MOST_STEPS} steps."
-
-
-async def attempt(url: str, token: str, tool: str) -> str:
-    """How the server meets one call with this token. `BearerAuth` never logs in by itself."""
-    try:
-        async with connect(url, oauth.BearerAuth(token), show=False) as client:
-            result = await client.call_tool(tool, {"order_id": 1010})
-    except oauth.AuthorizationRequiredError as refusal:
-        assert refusal.response
-        return f"{refusal.response.status_code} {refusal.response.reason_phrase}"
-    return "failed" if result.is_error else "ran"
-
-
 async def compare_tokens(url: str) -> str:
     """Really try a read and a write with each kind of token."""
     tokens = {"none": "", "made up": "let-me-in"}
@@ -155,6 +116,17 @@ async def compare_tokens(url: str) -> str:
     return "\n".join("".join(cell.ljust(18) for cell in row).rstrip() for row in rows)
 
 
+async def attempt(url: str, token: str, tool: str) -> str:
+    """How the server meets one call with this token. `BearerAuth` never logs in by itself."""
+    try:
+        async with connect(url, oauth.BearerAuth(token), show=False) as client:
+            result = await client.call_tool(tool, {"order_id": 1010})
+    except oauth.AuthorizationRequiredError as refusal:
+        assert refusal.response
+        return f"{refusal.response.status_code} {refusal.response.reason_phrase}"
+    return "failed" if result.is_error else "ran"
+
+
 async def answer(
     question: str,
     *,
@@ -162,9 +134,8 @@ async def answer(
     yes: Annotated[bool, "run every tool without asking"] = False,
     compare: Annotated[bool, "then try a read and a write with four kinds of token"] = False,
 ) -> tuple[str, Any]:
-    with own_server() as url:
-        async with connect(url, oauth_for(url, [READ, WRITE] if write else [READ])) as client:
-            outcome = await agent(client, question, yes)
+    with own_server(SERVER) as url:
+        outcome = await agent(url, [READ, WRITE] if write else [READ], question, yes)
         if compare:  # Last, since it cancels an order.
             log.info("Compared: %s", await compare_tokens(url))
     return outcome

@@ -2,6 +2,7 @@
 
 import json
 import logging
+import os
 from typing import Any
 
 import httpx2
@@ -20,6 +21,13 @@ SHOWN = {"resource", "authorization_servers", "scopes_supported", "scope", "clie
 SHOWN |= {"registration_endpoint", "authorization_endpoint", "token_endpoint", "expires_in"}
 SHOWN |= {"code_challenge_method"}
 MASKED = {"client_id", "code", "code_challenge", "code_verifier", "access_token"}
+
+
+def web_client(show: bool) -> httpx2.AsyncClient:
+    """An HTTP client that can show its stages. With `trust_env` off, it uses no proxy."""
+    hooks = {"response": [show_stage] if show else []}
+    seconds = float(os.environ.get("MCP_SECONDS", 20))
+    return httpx2.AsyncClient(trust_env=False, timeout=seconds, event_hooks=hooks)
 
 
 def fields_of(message: httpx2.Request | httpx2.Response) -> dict[str, Any]:

@@ -3,12 +3,15 @@
 import os
 import shlex
 import sys
+from pathlib import Path
 
 from mcp import StdioServerParameters
 
 
-def server_address(text: str) -> str | StdioServerParameters:
-    """A URL stays as it is. Anything else is a command, which no shell ever sees."""
+def server_address(text: str | Path) -> str | StdioServerParameters:
+    """A `Path` is a Python script, and a URL stays. The rest is a command, which no shell sees."""
+    if isinstance(text, Path):
+        return StdioServerParameters(command=sys.executable, args=[str(text)])
     if text.startswith(("http://", "https://")):
         return text
     try:

@@ -179,7 +179,7 @@ def test_a_proxy_is_not_used_and_the_server_is_stopped(monkeypatch, dead_url, tm
             monkeypatch.setenv(spelling, "" if name == "NO_PROXY" else dead_url)
     monkeypatch.setenv("TMPDIR", str(tmp_path))
     lesson = find_lesson("11d").load()
-    with lesson["own_server"]() as url:
+    with lesson["own_server"](SERVER) as url:
         auth = lesson["oauth_for"](url, [READ], show=False)
         asyncio.run(auth.authorize())
         token = asyncio.run(auth.get_access_token())

@@ -1,11 +1,14 @@
 """Lesson 11a's cases as regression tests. Its lab note shows how to run them with no model."""
 
 import asyncio
+import sys
 from importlib import import_module
+from pathlib import Path
 from typing import Any
 
 import pytest
 
+sys.path.insert(0, str(Path(__file__).resolve().parents[1]))  # Where the lesson is.
 lesson = import_module("11a_test_your_agent")
 
 # Strict: if one of these starts to pass, the test says so, and you can take it off the list.
