@@ -49,7 +49,7 @@ def agent(task: str, memory: Memory, rules: bool) -> tuple[str, Any]:
         return "declined", f"This task cannot be planned. {fault}"
     log.info("Code checked: a plan by the %s\n%s", plan["planned_by"], numbered(plan["steps"]))
     memory.save_plan(ME, plan, entry={"kind": "task", "task": task})
-    return executor(plan, tools(memory), memory)
+    return executor(plan, memory)
 
 
 def planner(task: str, memory: Memory, rules: bool) -> Json:
@@ -64,7 +64,7 @@ def planner(task: str, memory: Memory, rules: bool) -> Json:
     return {"steps": steps, "planned_by": "model"}
 
 
-def executor(plan: Json, tools: dict[str, Callable[..., Any]], memory: Memory) -> tuple[str, Any]:
+def executor(plan: Json, memory: Memory) -> tuple[str, Any]:
     """Runs the steps in order, and passes each result on to the later ones."""
     results: list[Any] = []
     for number, step in enumerate(plan["steps"], start=1):
@@ -75,7 +75,7 @@ def executor(plan: Json, tools: dict[str, Callable[..., Any]], memory: Memory) -
         call = {"tool": tool, "arguments": arguments}
         with memory.database.transaction():  # A step's effect and its record: both, or neither.
             try:
-                call["result"] = tools[tool](**arguments)
+                call["result"] = tools(memory)[tool](**arguments)
             except ValueError as error:
                 call["error"] = str(error)
             write_memory(memory, plan, {"step_number": number} | call)

@@ -13,6 +13,7 @@ __path__ = [str(ORIGINAL_COURSE / "demos" / "helpers")]
 if TYPE_CHECKING:  # A type checker does not follow `__path__`.
     from helpers import agent_database as agent_database
     from helpers import agent_memory as agent_memory
+    from helpers import agent_rules as agent_rules
     from helpers import agent_steps as agent_steps
     from helpers import agent_targets as agent_targets
     from helpers import agent_todos as agent_todos

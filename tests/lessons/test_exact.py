@@ -11,9 +11,8 @@ from support import ROOT
 
 from ladder.course.catalog import make_helpers_importable
 from ladder.errors import ToolFailure
-from ladder.finished.service.calculator import calculator, read_expression
+from ladder.helpers import agent_tools, math_tools
 from ladder.helpers import exact_numbers as exact
-from ladder.helpers import math_tools
 
 SMALL = st.fractions(-(10**30), 10**30, max_denominator=10**9)
 BIG = math.factorial(25)
@@ -113,7 +112,7 @@ def test_what_is_written_reads_back(value):
 def test_every_calculator_agrees_with_fractions(a, b, c):
     expression, true = f"({a}) / ({b}) * ({b}) - ({c})", a - c
     assert math_tools.calculate(expression) == true
-    found = calculator(expression)
+    found = agent_tools.calculation(expression)
     assert Fraction(found.get("exact", str(found["result"]))) == true
 
 
@@ -125,13 +124,11 @@ def test_primes_and_roots_agree_with_the_slow_way(n):
 
 def test_the_earlier_lessons_never_pass_a_rounded_value_for_exact():
     make_helpers_importable(ROOT / "demos/07_react_server.py")
-    server_07, agent_tools = map(
-        importlib.import_module, ["07_react_server", "helpers.agent_tools"]
-    )
+    server_07 = importlib.import_module("07_react_server")
     assert isinstance(server_07.multiply(server_07.divide(BIG, 29), 29), float)
-    tools = agent_tools
-    assert tools.calculator("factorial(25)/29*29") == BIG
-    assert isinstance(tools.calculator(f"({tools.calculator('factorial(25)/29')}) * 29"), float)
+    calculator = agent_tools.calculator
+    assert calculator("factorial(25)/29*29") == BIG
+    assert isinstance(calculator(f"({calculator('factorial(25)/29')}) * 29"), float)
 
 
 @pytest.mark.parametrize(
@@ -148,20 +145,20 @@ def test_the_earlier_lessons_never_pass_a_rounded_value_for_exact():
     ],
 )
 def test_the_services_calculator_says_what_it_rounded(typed, step):
-    assert repr(calculator(typed)) == repr(step)
+    assert repr(agent_tools.calculation(typed)) == repr(step)
 
 
 @pytest.mark.parametrize(
     "typed", ["", "the cost", "2+2; 3+3", "2 + 2 = 5", "2 # 3", "max(1,250)", "is_prime(7)", "3x"]
 )
 def test_the_service_takes_only_one_sum(typed):
-    for use in (read_expression, calculator):
-        with pytest.raises(ToolFailure, match="Give one sum"):
+    for use in (agent_tools.check_sum, agent_tools.calculation):
+        with pytest.raises(ValueError, match="Give one sum"):
             use(typed)
 
 
 @pytest.mark.parametrize(("typed", "cause"), [("1 / 0", "zero"), ("9 ** 9 ** 9", "limit")])
 def test_a_sum_with_no_result_fails_only_when_it_runs(typed, cause):
-    read_expression(typed)
-    with pytest.raises(ToolFailure, match=cause):
-        calculator(typed)
+    agent_tools.check_sum(typed)
+    with pytest.raises(ValueError, match=cause):
+        agent_tools.calculation(typed)

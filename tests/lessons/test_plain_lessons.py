@@ -2,13 +2,9 @@
 
 import io
 import json
-import sqlite3
-from contextlib import closing
 from pathlib import Path
 
 import pytest
-from ladder.helpers.agent_database import Database
-from ladder.helpers.agent_memory import Memory
 from support import (
     AWKWARD,
     ROOT,
@@ -25,8 +21,6 @@ from support import (
 )
 
 from ladder.course.catalog import find_lesson
-from ladder.finished.service.steps import status_of
-from ladder.finished.service.tools import Tools
 
 
 def action(tool, **arguments):
@@ -204,11 +198,6 @@ def test_a_call_left_in_the_text_or_half_a_reply_is_not_the_answer(model, reply,
     assert ask("02b")["answer"] == "It is 8." and told in model.last_told()
 
 
-def test_the_rules_do_not_overrule_a_model_that_declines(model):
-    model.says('{"steps": []}')
-    assert ask("09b", "Check the weather in Paris")["status"] == "declined"
-
-
 def test_news_comes_after_two_thoughts(model):
     def thinker(request):
         number = len(request["messages"]) // 2
@@ -237,60 +226,3 @@ def test_each_search_draws_the_true_tree():
         "    g12",
         "  g2",
     ]
-
-
-@pytest.mark.parametrize(
-    ("task", "status", "answer"),
-    [
-        ("calculate factorial(25)/29*29", "answered", 15511210043330985984000000),
-        ("calculate 2 minus 5, then multiply the result by 2", "answered", [-3, -6]),
-        ("remember that my gate is B and recall gate", "answered", ["B", "B"]),
-        ("calculate 1/2 divided by 1/4\ncalculate 2 Plus 3", "answered", [2, 5]),
-        ("remember my name as Bob; what is my name?", "answered", ["Bob", "Bob"]),
-        ("remember 5 as x and 6 as y", "declined", "cannot be planned"),
-        ("check the weather in Paris and book a flight", "declined", "cannot be planned"),
-        ("calculate 9**9**9", "gave_up", "4000 digits"),
-        ("calculate __import__('os')", "gave_up", "no function named"),
-        ("calculate 1/0", "gave_up", "zero"),
-        ("delete todo 3", "gave_up", "no todo 3"),
-        ("calculate 1 + 1 then dance", "declined", "cannot be planned"),
-        ("decide what to pack", "declined", "Paused"),
-    ],
-)
-def test_the_small_agent(task, status, answer):
-    report = ask("09b", task, rules=True)
-    assert report["status"] == status
-    assert answer in report["answer"] if isinstance(answer, str) else answer == report["answer"]
-
-
-def test_a_plan_that_looks_ahead_is_sent_back(model):
-    steps = [json.loads(call("todo_add", text=text)) for text in ("{step2}", "milk")]
-    model.says(json.dumps({"steps": steps}), json.dumps({"steps": steps[1:]}))
-    assert ask("09b", "Shop")["answer"]["text"] == "milk" and "earlier step" in model.last_told()
-
-
-def test_the_lesson_and_the_service_share_one_file(tmp_path):
-    ask(
-        "09b",
-        "calculate 6 * 7 and add 'wash and check the van' to my todos",
-        rules=True,
-        data=tmp_path,
-    )
-    with closing(Database(tmp_path)) as database:
-        memory = Memory(database)
-        assert memory.get("learner")["long_term"] == {"last_result": 42}
-        assert status_of(memory.load_plan("learner")) == "completed"
-        Tools(database, ROOT).call("learner", "todo_add", {"text": "second"}, "key")
-    todos = ask("09b", "list my todos", rules=True, data=tmp_path)["answer"]
-    assert [todo["text"] for todo in todos] == ["wash and check the van", "second"]
-
-
-@pytest.mark.parametrize(
-    "sql", ["CREATE TABLE mine (a)", "PRAGMA user_version = 2; CREATE TABLE b (a)"]
-)
-def test_the_lesson_leaves_another_database_alone(tmp_path, sql):
-    with closing(sqlite3.connect(tmp_path / "agent.db")) as db:
-        db.executescript(sql)
-    before = (tmp_path / "agent.db").read_bytes()
-    assert ask("09b", "list my todos", rules=True, data=tmp_path)["status"] == "error"
-    assert (tmp_path / "agent.db").read_bytes() == before

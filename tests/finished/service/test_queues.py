@@ -1,39 +1,47 @@
-"""`ladder serve` on a model that does not reply until it is let go."""
+"""The service's queues, on a model that does not reply until it is let go."""
 
 import threading
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import contextmanager
+from contextlib import closing, contextmanager
 
-import httpx2
 import pytest
-from service_support import plan, step
-from support import serving, wait_for
+from ladder.helpers.agent_database import Database
+from service_support import assemble
+from starlette.testclient import TestClient
+from support import wait_for
 
+from ladder.errors import GaveUp
+from ladder.finished.service.planner import Planner
 from ladder.finished.service.queues import (
     MOST_FOR_ALL_AGENTS,
     MOST_FOR_ONE_AGENT,
     MOST_FOR_THE_MODEL,
 )
+from ladder.finished.service.web import make_app
 
-TASK = "Add tape"
+TASK = "add tape to my todo list"
 
 
 @pytest.fixture
-def post(model, tmp_path):
-    with (
-        serving("-m", "ladder", "serve", "--port", 0, "--data", tmp_path) as server,
-        httpx2.Client(
-            base_url=server.url, timeout=120, trust_env=False, limits=httpx2.Limits()
-        ) as client,
-    ):
-        yield lambda route, **body: client.request("POST" if body else "GET", route, json=body)
+def released():
+    return threading.Event()
+
+
+@pytest.fixture
+def post(released, tmp_path):
+    def stuck(task):
+        assert task != TASK or released.wait(120)
+        raise GaveUp("The rules plan it.")
+
+    with closing(Database(tmp_path)) as database:
+        app = make_app(assemble(database, Planner(stuck)), [database], "127.0.0.1", "")
+        with TestClient(app, "http://127.0.0.1") as client:
+            yield lambda route, **body: client.request("POST" if body else "GET", route, json=body)
 
 
 @contextmanager
-def crowd(post, model, agents, refused):
+def crowd(post, released, agents, refused):
     """A task for each of `agents`. Inside, the model is stuck and `refused` of them have a 429."""
-    released = threading.Event()
-    model.says(lambda _: released.wait(120) and plan(step(TASK, "todo_add", text="tape")))
     for agent in {*agents, "idle"}:
         post("/agent/initialize", agent_id=agent)
     with ThreadPoolExecutor(len(agents)) as pool:
@@ -50,20 +58,17 @@ def crowd(post, model, agents, refused):
     assert all(r.json()["status"] == "completed" for r in replies[refused:])
 
 
-def test_one_agents_queue_holds_up_no_other(post, model):
-    with crowd(post, model, ["a"] * 45, refused=45 - 1 - MOST_FOR_ONE_AGENT):
-        wait_for(lambda: model.requests)
-        model.replies = [plan(step("Add glue", "todo_add", text="glue"))]
-        other = post("/agent/process", agent_id="idle", task="Add glue")
+def test_one_agents_queue_holds_up_no_other(post, released):
+    with crowd(post, released, ["a"] * 45, refused=45 - 1 - MOST_FOR_ONE_AGENT):
+        other = post("/agent/process", agent_id="idle", task="add glue to my todo list")
         assert other.json()["status"] == "completed"
-        model.replies = [plan(step(TASK, "todo_add", text="tape"))]
 
 
-def test_the_queues_of_all_agents_have_an_end(post, model):
-    with crowd(post, model, ["a", "b", "c"] * 25, refused=75 - 3 - MOST_FOR_ALL_AGENTS):
+def test_the_queues_of_all_agents_have_an_end(post, released):
+    with crowd(post, released, ["a", "b", "c"] * 25, refused=75 - 3 - MOST_FOR_ALL_AGENTS):
         pass
 
 
-def test_so_has_the_models(post, model):
-    with crowd(post, model, [f"a{n}" for n in range(MOST_FOR_THE_MODEL + 5)], refused=5):
+def test_the_models_queue_has_an_end(post, released):
+    with crowd(post, released, [f"a{n}" for n in range(MOST_FOR_THE_MODEL + 5)], refused=5):
         pass

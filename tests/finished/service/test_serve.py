@@ -4,6 +4,7 @@ import asyncio
 import json
 import shutil
 import subprocess
+import sys
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, suppress
 
@@ -11,8 +12,12 @@ import httpx2
 import pytest
 from support import ROOT, call, ladder, need, result, serving, wait_for
 
+from ladder.cli.main import dispatch
+from ladder.errors import LadderError, UsageError
 from ladder.finished.service.planner import Planner
 from ladder.finished.service.web import make_app
+
+HTTP = httpx2.Client(timeout=60, trust_env=False, limits=httpx2.Limits(max_keepalive_connections=0))
 
 
 def serve(*arguments, port=0, env=None):
@@ -20,8 +25,7 @@ def serve(*arguments, port=0, env=None):
 
 
 def post(server, route, headers=None, **body):
-    url = f"{server.url}/agent/{route}"
-    return httpx2.post(url, json=body, headers=headers, timeout=60, trust_env=False)
+    return HTTP.post(f"{server.url}/agent/{route}", json=body, headers=headers)
 
 
 def todos(server, agent, headers=None):
@@ -36,8 +40,8 @@ def server(tmp_path_factory):
 
 
 def test_the_routes(server):
-    assert httpx2.get(f"{server.url}/health").json()["status"] == "ok"
-    assert len(httpx2.get(f"{server.url}/openapi.json").json()["paths"]) == 5
+    assert HTTP.get(f"{server.url}/health").json()["status"] == "ok"
+    assert len(HTTP.get(f"{server.url}/openapi.json").json()["paths"]) == 5
     made = post(server, "initialize", agent_name="Desk").json()
     assert made.keys() == {"agent_id", "agent_name", "status", "initialization_time"}
     agent = made["agent_id"]
@@ -78,7 +82,7 @@ def test_the_routes(server):
 def test_bad_requests_name_their_cause(server, route, body, status, cause):
     post(server, "initialize", agent_id="a")
     kind = {"Content-Type": "application/json"}
-    reply = httpx2.post(f"{server.url}/agent/{route}", content=iter([body.encode()]), headers=kind)
+    reply = HTTP.post(f"{server.url}/agent/{route}", content=iter([body.encode()]), headers=kind)
     assert reply.status_code == status and cause in reply.json()["detail"]
 
 
@@ -92,12 +96,12 @@ def test_bad_requests_name_their_cause(server, route, body, status, cause):
     ],
 )
 def test_foreign_headers_are_refused(server, path, headers, status):
-    assert httpx2.post(server.url + path, json={}, headers=headers).status_code == status
+    assert HTTP.post(server.url + path, json={}, headers=headers).status_code == status
 
 
 def test_any_other_address_needs_a_token():
-    done = ladder("serve", "--host", "0.0.0.0", "--data", "d")
-    assert done.returncode == 2 and "LADDER_TOKEN" in done.stderr
+    with pytest.raises(UsageError, match="LADDER_TOKEN"):
+        dispatch("serve", "--host", "0.0.0.0", "--data", "d")
 
     async def status(path, token):  # In process: nothing listens on that address.
         transport = httpx2.ASGITransport(make_app(Planner(), [], "0.0.0.0", "secret"))
@@ -108,6 +112,20 @@ def test_any_other_address_needs_a_token():
 
     cases = [("/docs", "wrong"), ("/mcp", "x"), ("/docs", "secret"), ("/health", "x")]
     assert [asyncio.run(status(*case)) for case in cases] == [401, 401, 200, 200]
+
+
+def test_with_no_fastapi_it_names_the_extra(monkeypatch):
+    monkeypatch.setitem(sys.modules, "fastapi", None)
+    monkeypatch.delitem(sys.modules, "ladder.finished.service.web")
+    monkeypatch.delitem(sys.modules, "ladder.cli.serve", raising=False)
+    with pytest.raises(UsageError, match=r"pip install .*\[service\]"):
+        dispatch("serve")
+
+
+def test_a_damaged_file_is_one_message(tmp_path):
+    (tmp_path / "agent.db").write_text("not a database" * 99)
+    with pytest.raises(LadderError, match="damaged.*left untouched"):
+        dispatch("serve", "--port", "0", "--data", str(tmp_path))
 
 
 def test_twenty_agents_at_once(server):
@@ -190,7 +208,7 @@ def test_five_processes(tmp_path):
             assert reply.status_code == 503 and f"The {name} part" in reply.json()["detail"]
 
         stop("tools")
-        assert "The tools part" in httpx2.get(f"{agent.url}/health").json()["detail"]
+        assert "The tools part" in HTTP.get(f"{agent.url}/health").json()["detail"]
         port = parts["tools"].url.rpartition(":")[2]
         stack.enter_context(serve("tools", "--data", tmp_path, port=port, env=env))
         assert todos(agent, "a", bearer) == ["391", "later"]  # The interrupted plan was resumed.

@@ -7,14 +7,14 @@ from contextlib import closing
 import pytest
 from ladder.helpers.agent_database import Database, UnusableDatabase
 from ladder.helpers.agent_memory import SHORT_TERM_ENTRIES, Memory
+from ladder.helpers.agent_tools import calculator
 from service_support import assemble, last, model_planner, steps, todos
 from support import ROOT, call
 
-from ladder.errors import BadReply, ToolFailure
+from ladder.errors import BadReply
 from ladder.finished.service.agent import PlanStep
 from ladder.finished.service.refusal import Refusal
 from ladder.finished.service.steps import check_plan
-from ladder.finished.service.tools import calculator
 
 
 @pytest.fixture
@@ -105,7 +105,7 @@ def test_short_term_memory_is_bounded_and_can_be_cleared(database):
     ],
 )
 def test_the_calculator_refuses(expression):
-    with pytest.raises(ToolFailure):
+    with pytest.raises(ValueError):
         calculator(expression)
 
 

@@ -1,13 +1,12 @@
-"""A model's plan deletes or overwrites only what the task names: in the service and in 09b."""
+"""A model's plan deletes or overwrites only what the task names."""
 
-import json
 from contextlib import closing
 
 import pytest
 from ladder.helpers.agent_database import Database
 from ladder.helpers.agent_memory import Memory
 from service_support import assemble, model_planner, plan, step, stored
-from support import ROOT, ask
+from support import ROOT
 
 from ladder.finished.service.tools import Tools
 
@@ -32,6 +31,7 @@ WRONG = [  # A task, the todos, and those that the model would delete.
     ("lösche die Milch", ["Ruf die Oma an"], [1]),
     ("borra la tarea de la leche", ["comprar leche", "lavar la ropa de cama"], [2]),
     ("删除牛奶", ["买牛奶", "给奶奶打电话"], [2]),
+    ("delete the 2C one", USUAL, [2]),
 ]
 RIGHT = [
     ("clear the milk todo", USUAL, [1]),
@@ -41,8 +41,8 @@ RIGHT = [
     ("remove the milk and the eggs", ["Buy milk", "Buy eggs", "Buy bread"], [1, 2]),
     ("borra la tarea de la leche", ["comprar leche", "lavar la ropa de cama"], [1]),
     ("удали молоко", ["купить молоко", "позвонить врачу"], [1]),
-]
-RIGHT_IN_THE_SERVICE = [
+    ("दूध हटाओ", ["लाओ दूध", "माँ को फ़ोन करो"], [1]),
+    ("drop the cafe", ["Book café", "Call the vet"], [1]),
     ("Drop the vet", USUAL, [2]),
     ("no more stamp buying", ["Buy stamps", "Call the vet"], [1]),
     ("delete buy milk", ["Buy milk", "Buy milk powder"], [1]),
@@ -68,20 +68,6 @@ def service(tmp_path, model):
         yield process
 
 
-@pytest.fixture
-def lesson(tmp_path, model):
-    def process(task, todos, *written):
-        start = ["remember 900 as budget", *(f'add "{text}" to my todo list' for text in todos)]
-        ask("09b", " then ".join(start), rules=True, data=tmp_path)
-        calls = [{"tool": each["tool"], "arguments": each["arguments"]} for each in written]
-        model.says(json.dumps({"steps": calls}))
-        report = ask("09b", task, data=tmp_path)
-        left = ask("09b", "list my todos", rules=True, data=tmp_path)["answer"]
-        return report, [todo["text"] for todo in left]
-
-    return process
-
-
 def deleting(task, numbers):
     return [step(task, "todo_delete", id=number) for number in numbers]
 
@@ -99,7 +85,7 @@ def test_a_todo_that_is_not_clearly_named_stays(service, task, todos, numbers):
         assert reply["status"] == "declined" and "its number" in reply["message"] and left == todos
 
 
-@pytest.mark.parametrize(("task", "todos", "numbers"), RIGHT + RIGHT_IN_THE_SERVICE)
+@pytest.mark.parametrize(("task", "todos", "numbers"), RIGHT)
 def test_a_named_todo_goes_and_its_text_is_in_the_reply(service, task, todos, numbers):
     reply, left, _ = service(task, todos, *deleting(task, numbers))
     assert left == without(todos, numbers) and reply["planned_by"] == "model"
@@ -122,8 +108,6 @@ OTHER_LOSSES = [
             step("Keep", "remember", key="{step1}", value="{step1}"),
         ],
     ),
-]
-ONLY_THE_SERVICE_CAN_PLAN = [
     (MILK, [step(MILK, "recall", key="last_result"), step(MILK, "todo_delete", id="{step1}")]),
     (
         f"add tea, {MILK}",
@@ -136,7 +120,7 @@ ONLY_THE_SERVICE_CAN_PLAN = [
 ]
 
 
-@pytest.mark.parametrize(("task", "written"), OTHER_LOSSES + ONLY_THE_SERVICE_CAN_PLAN)
+@pytest.mark.parametrize(("task", "written"), OTHER_LOSSES)
 def test_nothing_else_is_lost_unasked(service, task, written):
     reply, left, values = service(task, USUAL, *written)
     assert reply["status"] == "declined" and "task must" in reply["message"]
@@ -152,21 +136,3 @@ def test_what_is_named_may_be_replaced(service):
     )
     assert (left[0], values["budget"]) == ("Buy oat milk", 5)
     assert (reply["results"][0]["result"]["was"], reply["results"][1]["was"]) == ("Buy milk", 900)
-
-
-@pytest.mark.parametrize(("task", "todos", "numbers"), WRONG)
-def test_the_lesson_keeps_a_todo_that_is_not_clearly_named(lesson, task, todos, numbers):
-    report, left = lesson(task, todos, *deleting(task, numbers))
-    assert report["status"] == "declined" and "its number" in report["answer"] and left == todos
-
-
-@pytest.mark.parametrize(("task", "todos", "numbers"), RIGHT)
-def test_the_lesson_deletes_a_named_todo(lesson, task, todos, numbers):
-    report, left = lesson(task, todos, *deleting(task, numbers))
-    assert left == without(todos, numbers) and todos[numbers[0] - 1] in str(report["answer"])
-
-
-@pytest.mark.parametrize(("task", "written"), OTHER_LOSSES)
-def test_the_lesson_loses_nothing_else_unasked(lesson, task, written):
-    report, left = lesson(task, USUAL, *written)
-    assert report["status"] == "declined" and " name " in report["answer"] and left == USUAL

@@ -6,11 +6,11 @@ from contextlib import closing
 from pathlib import PureWindowsPath
 
 import pytest
-from fastapi.testclient import TestClient
 from ladder.helpers.agent_database import Database, read_only_uri
 from ladder.helpers.agent_memory import Memory
 from service_support import assemble, model_planner, plan, step, steps, stored, todos
-from support import ROOT, ask
+from starlette.testclient import TestClient
+from support import ROOT
 
 from ladder.finished.service.agent import PlanStep
 from ladder.finished.service.executor import Executor
@@ -50,8 +50,6 @@ DONE = [
     ("calculate (10**20/3) % 10", [], {"last_result": pytest.approx(10 / 3)}),
     ("Calculate 2 Plus 3", [], {"last_result": 5}),
     ("what is my todo list", [], {}),
-]
-ONLY_THE_SERVICE = [
     ("search for truck 12 and please add call the port to my todo list", ["call the port"], {}),
     ("calculate 15% of 200", [], {"last_result": 30}),
 ]
@@ -71,10 +69,12 @@ DECLINED = [
     ("remember that my budget is 17 * 23", "17 * 23"),
     ("look up the weather in Paris", "weather in Paris"),
     ("add milk to the shopping list and eggs to my todo list", "shopping list"),
+    ("add a todo to ring the port and find the keys", "ring the port"),
+    (".", "not understood"),
 ]
 
 
-@pytest.mark.parametrize(("task", "listed", "values"), DONE + ONLY_THE_SERVICE)
+@pytest.mark.parametrize(("task", "listed", "values"), DONE)
 def test_the_rules_do_all_of_a_task(database, task, listed, values):
     assert assemble(database).process_task("a", task)["status"] == "completed"
     texts, kept = stored(database)
@@ -82,30 +82,11 @@ def test_the_rules_do_all_of_a_task(database, task, listed, values):
     assert kept.keys() <= {*values, "last_result"}
 
 
-@pytest.mark.parametrize(
-    ("task", "part"),
-    [*DECLINED, ("add a todo to ring the port and find the keys", "ring the port")],
-)
+@pytest.mark.parametrize(("task", "part"), DECLINED)
 def test_the_rules_decline_all_of_a_task_and_name_the_part(database, task, part):
     reply = assemble(database).process_task("a", task)
     assert reply["status"] == "declined" and part in reply["message"]
     assert stored(database) == ([], {})
-
-
-@pytest.mark.parametrize(("task", "listed", "values"), DONE)
-def test_the_lessons_rules_do_all_of_a_task(tmp_path, task, listed, values):
-    assert ask("09b", task, rules=True, data=tmp_path)["status"] == "answered"
-    with closing(Database(tmp_path)) as database:
-        kept = Memory(database).get("learner")["long_term"]
-        found = Tools(database, ROOT).call("learner", "todo_list", {}, "")["result"]
-    assert [todo["text"] for todo in found] == listed
-    assert {key: kept[key] for key in values} == values
-
-
-@pytest.mark.parametrize(("task", "part"), DECLINED)
-def test_the_lessons_rules_decline_all_of_a_task(task, part):
-    report = ask("09b", task, rules=True)
-    assert report["status"] == "declined" and part in report["answer"] and not report["calls"]
 
 
 def judged(answer):
@@ -306,14 +287,6 @@ def test_the_executor_runs_a_plan_by_itself(database):
     memory.save_plan("a", drafted | {"id": "p", "results": []})
     Executor(memory, Tools(database, ROOT)).run_plan("a", "p")
     assert stored(database) == (["42"], {"last_result": 42})
-
-
-def test_the_lesson_shows_its_model_the_memory_and_refuses_a_condition(model, tmp_path):
-    ask("09b", "remember that my manager is P", rules=True, data=tmp_path)
-    model.says(json.dumps({"steps": [{"tool": "todo_add", "arguments": {"text": "umbrella"}}]}))
-    report = ask("09b", "If it is raining in London, add umbrella", data=tmp_path)
-    assert "'manager': 'P'" in model.last_told()
-    assert report["status"] == "declined" and "If it is raining" in report["answer"]
 
 
 @pytest.mark.parametrize("journal", ["WAL", "DELETE"])

@@ -3,13 +3,12 @@
 import re
 from dataclasses import dataclass, field
 
-from ladder.errors import BadReply, ToolFailure
+from ladder.errors import BadReply
 from ladder.finished.search.evidence import NUMBER, facts
-from ladder.finished.service.calculator import read_expression
 from ladder.finished.service.plan_fixes import CONDITIONAL, is_made_up
 from ladder.finished.service.refusal import NotUnderstood
 from ladder.finished.service.steps import CHANGES, REFERENCE, Json, Step
-from ladder.helpers import agent_targets
+from ladder.helpers import agent_targets, agent_tools
 from ladder.text import as_text
 
 CLAUSE_END = re.compile(r"[,;.?!](?:\s|$)|\n|\s(?:and|then|but|&)\s", re.IGNORECASE)
@@ -74,8 +73,8 @@ class Review:
             if CONDITIONAL.search(self.task):  # Its comparison is judged later, as "when".
                 given["expression"] = re.split(r" *[<>]", given["expression"])[0]
             try:
-                read_expression(REFERENCE.sub("(1)", given["expression"]))
-            except ToolFailure as failure:
+                agent_tools.check_sum(REFERENCE.sub("(1)", given["expression"]))
+            except agent_tools.NotOneSum as failure:
                 raise BadReply(str(failure)) from failure
         stored = " ".join(as_text(step["arguments"].get(name, "")) for name in ("text", "value"))
         new = facts(REFERENCE.sub("", stored)) - facts(f"{self.task} {self.known}")

@@ -11,15 +11,9 @@ from ladder.finished.service.plan_request import plan_by_model
 from ladder.finished.service.plan_review import Review
 from ladder.finished.service.queues import MOST_FOR_THE_MODEL, too_many
 from ladder.finished.service.refusal import NotUnderstood, Refusal
-from ladder.finished.service.rules import plan_by_rules
 from ladder.finished.service.steps import Json, check_plan
+from ladder.helpers import agent_rules
 from ladder.run import Run
-
-RULES_HELP = (
-    "The rules know: calculate ..., check the weather in ..., add ... to my todo list, list my "
-    "todos, complete todo N, delete todo N, search for ..., remember ... as ..., recall ..., and "
-    "decide ..., joined by 'and' or 'then'. Put text in quotes to have it taken as it is."
-)
 
 
 class Planner:
@@ -77,10 +71,8 @@ class Planner:
 
 def _by_rules(task: str) -> Json:
     try:
-        return {"steps": check_plan(plan_by_rules(task)), "planned_by": "rules"}
-    except NotUnderstood as part:
-        return _declined("rules", f"This part was not understood: {part} {RULES_HELP}")
-    except BadReply as cause:
+        return {"steps": check_plan(agent_rules.plan_by_rules(task)), "planned_by": "rules"}
+    except (ValueError, BadReply) as cause:
         return _declined("rules", str(cause))
 
 

@@ -1,4 +1,4 @@
-"""What may fill each kind of blank in the rule planner's patterns.
+"""What may fill each kind of blank in the patterns of `agent_rules.py`.
 
 Text in quotes is taken as it is. Without quotes, a blank holds none of the words that join one
 order to another, make it depend on something, or point at something else. English has only a few
@@ -7,8 +7,7 @@ such words, where it has endless ways to give an order.
 
 import re
 
-from ladder.errors import ToolFailure
-from ladder.finished.service.calculator import read_expression
+from .agent_tools import NotOneSum, check_sum
 
 QUOTED = r"""(?<!\w)(?:"[^"]*"|'(?>(?:[^']|'(?=\w))*)'|“[^”]*”|‘(?>(?:[^’]|’(?=\w))*)’)"""
 JOINT = r" ?\n ?|(?:[,;.?]|(?<![\d!])!) |;| ?(?<=[ \n])(?:and|then|&) "
@@ -133,8 +132,8 @@ def expression(text: str) -> str:
         text = re.sub(r"(?<![\w.)/*^])[\d.]++/[\d.]++(?![/*^!])", r"(\g<0>)", text)
     text = re.sub(in_words, lambda word: SIGNS[word[0]], text)
     try:
-        read_expression(text.replace(PREVIOUS, "(1)"))
-    except ToolFailure as failure:
+        check_sum(text.replace(PREVIOUS, "(1)"))
+    except NotOneSum as failure:
         raise Unclear from failure
     return text
 
