@@ -13,12 +13,17 @@ from pathlib import Path
 from support import ROOT, command, completion, native, wait_for
 
 from ladder.cli import agent
+from ladder.finished.agent.loop import solve
+from ladder.finished.agent.protocols import PROTOCOLS
 from ladder.model.access import open_model
 from ladder.run import Run
 
 SCRIPTED = ROOT / "tests/servers/scripted.py"
 WHOLE = ROOT / "tests/servers/whole.py"
 STOCK = {"item": {"type": "string"}, "bay": {"type": "integer"}}
+STRICT = {"type", "properties", "required", "additionalProperties", "items", "anyOf", "enum"}
+STRICT |= {"description", "pattern", "minItems", "maxItems"}
+STRICT |= {"minimum", "minLength"}  # If a provider refuses these, the gateway drops the schema.
 
 
 def tool(name, *results, schema=None, **fields):
@@ -44,8 +49,31 @@ def run_agent(server, question="Do it.", **options):
     return run.report(outcome) | {"notices": notices, "run": run}
 
 
+def run_loop(protocol, tools, question="Do it.", limits=None, **options):
+    """The loop alone, on tools that need no server."""
+    run = Run(open_model("agent", question))
+    outcome = solve(PROTOCOLS[protocol](run, tools, limits), question, **options)
+    return run.report(outcome) | {"run": run}
+
+
 def roles(request):
     return "".join(message["role"][0] for message in request["messages"])
+
+
+def assert_strict(schema, depth=0):
+    """By OpenAI's rules for a strict schema, which no mock would enforce."""
+    assert schema.keys() <= STRICT and depth <= 10
+    assert "type" in schema or (depth and "anyOf" in schema)
+    assert depth or schema["type"] == "object"
+    if schema.get("type") == "object":
+        assert schema["additionalProperties"] is False
+        assert schema["required"] == list(schema["properties"])
+    if schema.get("type") == "array":
+        assert_strict(schema["items"], depth + 1)
+    for part in schema.get("properties", {}).values():
+        assert_strict(part, depth + 1)
+    for option in schema.get("anyOf", []):
+        assert_strict(option, depth)
 
 
 class Screen:

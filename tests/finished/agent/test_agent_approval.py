@@ -1,6 +1,8 @@
 """No tool that may change something runs without a yes, and no code from the working folder."""
 
+import io
 import json
+import sys
 from pathlib import Path
 
 import pytest
@@ -25,17 +27,26 @@ RISKY = [
 
 
 @pytest.mark.parametrize("marks", RISKY, ids=str)
-def test_with_no_terminal_only_a_flag_is_a_yes(model, marks):
+def test_with_no_terminal_only_a_flag_is_a_yes(model, monkeypatch, marks):
+    monkeypatch.setattr(sys, "stdin", io.StringIO("y\n"))
     server = served(tool("move", "moved", annotations=marks), tool("other", annotations=marks))
     for flags, made in [
-        ([], 0),
-        (["--allow", "other"], 0),
-        (["--allow", "move"], 1),
-        (["--yes"], 1),
+        ({}, 0),
+        ({"allow": ["other"]}, 0),
+        ({"allow": ["move"]}, 1),
+        ({"yes": True}, 1),
     ]:
         model.says(calls("move"), "Done.")
-        report = result(ladder("agent", "Go.", "--json", "--server", server, *flags, input="y\n"))
+        report = run_agent(server, **flags)
         assert (len(report["calls"]), "--allow move" in report["answer"]) == (made, not made)
+
+
+@pytest.mark.parametrize(("flags", "made"), [([], 0), (["--allow", "move"], 1), (["--yes"], 1)])
+def test_the_same_on_the_command_line(model, flags, made):
+    model.says(calls("move"), "Done.")
+    server = served(tool("move", "moved", annotations=None))
+    report = result(ladder("agent", "Go.", "--json", "--server", server, *flags, input="y\n"))
+    assert len(report["calls"]) == made
 
 
 @pytest.mark.parametrize("marks", RISKY[::2], ids=str)
@@ -123,8 +134,9 @@ def test_the_lessons_servers_mark_just_the_tools_that_change_something():
         }
 
 
-@pytest.mark.parametrize("words", [["tools"], ["agent", "Go."]])
-@pytest.mark.cold
+@pytest.mark.parametrize(
+    "words", [["tools"], pytest.param(["agent", "Go."], marks=pytest.mark.cold)]
+)
 def test_nothing_in_the_working_folder_is_run_unasked(model, words):
     for folder in ("demos", "demo_files", "rag_docs", ".vscode", ".cursor"):
         Path(folder).mkdir()

@@ -118,18 +118,19 @@ def test_a_long_chat_goes_on_with_a_stable_prefix_and_remembers(model, monkeypat
         "guided": [call("report_3"), '{"answer": "Fine."}'],
         "react": ["Action: report_3\nAction Input: {}", "Final Answer: Fine."],
     }[protocol]
-    model.says(*replies * 62)
-    questions = (f"Give report {n % 3} for week {n}." for n in range(60))
+    model.says(*replies * 17)
+    detail = "Put in every crate, bay, truck, clerk and gate. " * 7  # So that summaries fill up.
+    questions = (f"Give report {n % 3} for week {n}. {detail}" for n in range(15))
     typed(monkeypatch, *questions, "Which locker is mine?")
     report = run_agent(served(*MANY), "My locker is 7781.", chat=True, protocol=protocol)
     endings = [event.text for event in report["run"].events if event.kind == "ended"]
-    assert endings == ["Fine."] * 62 and "summarised" in report["notices"]
+    assert endings == ["Fine."] * 17 and "summarised" in report["notices"]
     sent = [request["messages"] for request in model.requests]
     assert max(len(json.dumps([r["messages"], r.get("tools")])) for r in model.requests) < 28_100
     changes = sum(new[: len(old)] != old for old, new in zip(sent, sent[1:], strict=False))
     if protocol == "guided":  # Its tools are described in messages, which summaries replace.
         assert all(" ".join(ABOUT.split()) in json.dumps(messages) for messages in sent[1:])
-    assert changes == report["notices"].count("summarised") < 62
+    assert changes == report["notices"].count("summarised") < 17
     assert "7781" not in json.dumps(sent[-3]) and "7781" in json.dumps(sent[-1])
 
 

@@ -4,10 +4,12 @@ import json
 from dataclasses import replace
 
 import pytest
-from support import call
+from agent_support import calls, served, tool
+from support import call, copy_course, ladder, result
 
 from ladder.cli.agent import usual_protocol
 from ladder.errors import ToolFailure
+from ladder.finished.agent import loop
 from ladder.finished.agent.guided.protocol import GuidedProtocol
 from ladder.finished.agent.guided.subtasks import subtasks
 from ladder.finished.agent.loop import Limits, solve
@@ -112,7 +114,8 @@ def test_a_number_that_nobody_gave_becomes_a_question(model):
     assert ask("How is the tide at six?")[1] == ["tide"]
 
 
-def test_waiting_repeats_the_last_call(model):
+def test_waiting_repeats_the_last_call(model, monkeypatch):
+    monkeypatch.setattr(loop, "POLLING_PAUSE", 0)
     model.says(call("tide", hour=6), '{"wait": true}', DONE)
     assert ask("Tell me when the tide at 6 turns.")[1] == ["tide", "tide"]
 
@@ -121,6 +124,16 @@ def test_waiting_repeats_the_last_call(model):
 def test_the_usual_protocol(model, monkeypatch, name, protocol):
     monkeypatch.setenv("OPENAI_MODEL", name)
     assert usual_protocol(Run(open_model("agent", "Hi."))) == protocol
+
+
+@pytest.mark.parametrize("protocol", ["guided", "native"])
+def test_a_replay_uses_the_protocol_that_was_recorded(model, tmp_path, protocol):
+    copy_course(tmp_path)  # A recording is written in the course that is in use.
+    model.says((call if protocol == "guided" else calls)("count"), DONE)
+    words = ["agent", "Count.", "--json", "--server", served(tool("count", "731"))]
+    recorded = result(ladder(*words, "--record", "--protocol", protocol))
+    assert result(ladder(*words, "--replay")) == recorded | {"source": "replay"}
+    assert recorded["status"] == "answered" and len(model.requests) == 2
 
 
 def test_a_repeat_is_turned_to_an_id_that_is_still_open(model):

@@ -3,7 +3,7 @@
 import json
 
 import pytest
-from agent_support import STOCK, calls, roles, run_agent, served, tool
+from agent_support import STOCK, calls, roles, run_agent, run_loop, served, tool
 from support import call, completion, native
 
 from ladder.errors import BadReply
@@ -113,7 +113,7 @@ def test_one_that_is_not_certain_is_sent_back(text):
 )
 def test_an_answer_stays_an_answer(model, text):
     model.says(text)
-    report = run_agent(served(tool("count_stock")))
+    report = run_loop("native", TOOLS)
     assert (report["status"], report["answer"]) == ("answered", text)
 
 

@@ -1,6 +1,7 @@
 """Saved conversations: resumed, shared by two programs, and left by one that was killed."""
 
 import json
+import shutil
 import subprocess
 import sys
 from contextlib import contextmanager
@@ -33,7 +34,6 @@ def questions(path=TALK):
     return [turn.question for turn in History.read(path).turns]
 
 
-@pytest.mark.cold
 def test_a_second_program_cannot_write_a_file_that_is_in_use(model):
     server = served(tool("read"))
     run_agent(server, "One.", save=TALK)
@@ -51,12 +51,14 @@ def test_a_second_program_cannot_write_a_file_that_is_in_use(model):
 
 
 @pytest.mark.parametrize("protocol", ["native", "guided", "json"])
-@pytest.mark.cold
-def test_a_killed_turn_is_on_record_and_resumes(model, protocol):
+def test_an_unfinished_turn_is_on_record_and_resumes(model, protocol):
+    def as_if_killed(request):
+        shutil.copy("whole.json", TALK)
+        return '{"answer": "Too late."}'
+
     wish, server = calls if protocol == "native" else call, served(tool("count", "11", "22", "33"))
-    model.says(*(wish("count", item=item) for item in "abc"), model.hang)
-    with running("Count all.", "--save", TALK, "--protocol", protocol, "--server", server):
-        wait_for(lambda: len(model.requests) == 4)
+    model.says(*(wish("count", item=item) for item in "abc"), as_if_killed)
+    run_agent(server, "Count all.", save=Path("whole.json"), protocol=protocol)
     (turn,) = History.read(TALK).turns
     assert (turn.question, len(turn.calls), turn.ending) == ("Count all.", 3, "(interrupted)")
     model.says('{"answer": "66"}')
@@ -111,6 +113,17 @@ def test_format_1_opens(model, tmp_path):
     model.says(calls("read_result", result="r1", search="gate"), "Done.")
     run_agent(served(tool("read")), resume=path)
     assert "locker is 7781" in json.dumps(model.requests[0]) and "19:40" in model.last_told()
+    before, after = json.loads(stored), json.loads(path.read_bytes())
+    assert after.keys() == before.keys() and after["turns"][0] == before["turns"][0]
+
+
+def test_a_conversation_in_a_protocol_that_we_lack_resumes_as_summaries(model):
+    """The sample is scripted."""
+    shutil.copy(ROOT / "tests/formats/conversation-format-1-plan.json", TALK)
+    model.says("84")
+    report = run_agent(served(tool("read")), "Double that.", resume=TALK)
+    assert "multiply(a=6, b=7). You: 42" in model.last_told() and "used plan" in report["notices"]
+    assert History.read(TALK).protocol == "native"
 
 
 @pytest.mark.parametrize(

@@ -4,13 +4,12 @@ import json
 from dataclasses import replace
 
 import pytest
+from agent_support import run_loop
 from support import ask, call, completion, ladder, native, refusals, script
 
-from ladder.finished.agent.loop import Limits, solve
+from ladder.finished.agent.loop import Limits
 from ladder.finished.agent.protocols import PROTOCOLS
 from ladder.finished.calls.tool import Tool, object_schema
-from ladder.model.access import open_model
-from ladder.run import Run
 
 NUMBER = {"type": "number"}
 ADD = Tool("add", "Add two numbers.", object_schema(a=NUMBER, b=NUMBER), lambda a, b: a + b)
@@ -35,18 +34,12 @@ def answering(protocol, value):
     }[protocol]
 
 
-def solved(protocol, tool=ADD, limits=None):
-    run = Run(open_model("agent", "Add them."))
-    outcome = solve(PROTOCOLS[protocol](run, [tool], limits), "Add them.")
-    return run.report(outcome) | {"run": run}
-
-
 @pytest.mark.parametrize("protocol", STEPWISE)
 def test_surplus_arguments_and_a_repeated_call_go_back_to_the_model(model, protocol):
     surplus = calling(protocol, "add", a=101, b=103, c=107, d=109)
     good = calling(protocol, "add", a=204, b=216)
     model.says(surplus, good, good, answering(protocol, 420))
-    report = solved(protocol)
+    report = run_loop(protocol, [ADD])
     assert "420" in str(report["answer"]) and [c["result"] for c in report["calls"]] == [420]
     assert "arguments" in refusals(report) and "repeated call" in refusals(report)
 
@@ -54,14 +47,14 @@ def test_surplus_arguments_and_a_repeated_call_go_back_to_the_model(model, proto
 @pytest.mark.parametrize("marks", [{"destructive": True}, {"unmarked": True}, {"origin": "depot"}])
 def test_by_default_no_call_that_needs_a_yes_runs(model, marks):
     model.says(calling("native", "add", a=1, b=2))
-    report = solved("native", replace(ADD, **marks))
+    report = run_loop("native", [replace(ADD, **marks)])
     assert (report["status"], report["calls"]) == ("declined", [])
 
 
 @pytest.mark.parametrize("protocol", STEPWISE)
 def test_a_stuck_model_gives_up_and_shows_how_far_it_got(model, protocol):
     model.says(calling(protocol, "add", a=1, b=2))
-    report = solved(protocol)
+    report = run_loop(protocol, [ADD])
     assert (report["status"], len(report["calls"]), report["model_calls"]) == ("gave_up", 1, 4)
     assert "gave: 3" in report["answer"]
 
@@ -71,7 +64,7 @@ def test_invented_observations_leave_the_history(model, protocol):
     invented = "\nObservation: 7777\n" + ("" if protocol == "json" else answering(protocol, 7777))
     bad, good = calling(protocol, "add", a=1), calling(protocol, "add", a=1, b=2)
     model.says(bad + invented, good + invented, answering(protocol, 3))
-    assert solved(protocol)["answer"] == 3
+    assert run_loop(protocol, [ADD])["answer"] == 3
     assert "7777" not in json.dumps(model.requests)
 
 
@@ -88,7 +81,7 @@ def test_the_react_lesson_has_the_same_guards(model):
 def test_fallback_is_declined(model, protocol):
     replies = {"json": call("decline", reason="no idea"), "guided": '{"cannot": "no idea"}'}
     model.says(replies.get(protocol, "FALLBACK: no idea"))
-    report = solved(protocol)
+    report = run_loop(protocol, [ADD])
     assert (report["status"], report["answer"]) == ("declined", "no idea")
 
 
@@ -102,7 +95,7 @@ def test_fallback_is_declined(model, protocol):
 )
 def test_limits(model, limits, words):
     model.says(lambda request: calling("lines", "add", a=10**150, b=len(request["messages"])))
-    report = solved("lines", limits=limits)
+    report = run_loop("lines", [ADD], limits=limits)
     assert report["status"] == "gave_up" and words in report["answer"]
 
 

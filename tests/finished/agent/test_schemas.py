@@ -1,6 +1,7 @@
 """Arguments by schema, and OpenAI's strict rules, which no mock would enforce."""
 
 import pytest
+from agent_support import assert_strict
 from jsonschema import Draft202012Validator
 from support import ROOT
 
@@ -10,9 +11,6 @@ from ladder.finished.calls.schemas import call_format, describe
 from ladder.finished.calls.tool import Tool
 from ladder.model.recordings import Recording
 
-ALLOWED = {"type", "properties", "required", "additionalProperties", "items", "anyOf", "enum"}
-ALLOWED |= {"description", "pattern", "minItems", "maxItems"}
-ALLOWED |= {"minimum", "minLength"}  # If a provider refuses these, the gateway drops the schema.
 NODE = {
     "type": "object",
     "properties": {"n": {"type": "integer"}, "next": {"$ref": "#/$defs/Node"}},
@@ -31,21 +29,6 @@ AWKWARD = {
         "anything": {},
     },
 }
-
-
-def assert_strict(schema, depth=0):
-    assert schema.keys() <= ALLOWED and depth <= 10
-    assert "type" in schema or (depth and "anyOf" in schema)
-    assert depth or schema["type"] == "object"
-    if schema.get("type") == "object":
-        assert schema["additionalProperties"] is False
-        assert schema["required"] == list(schema["properties"])
-    if schema.get("type") == "array":
-        assert_strict(schema["items"], depth + 1)
-    for part in schema.get("properties", {}).values():
-        assert_strict(part, depth + 1)
-    for option in schema.get("anyOf", []):
-        assert_strict(option, depth)
 
 
 def test_every_schema_that_a_lesson_writes_is_strict():

@@ -4,18 +4,23 @@ import base64
 import json
 import os
 import re
+import sqlite3
 import sys
+from contextlib import closing
 from pathlib import Path
 
+import anyio
 import pytest
 from agent_support import WHOLE, calls, run_agent, served, tool
 from mcp.types import CallToolResult
-from support import AWKWARD, command, ladder, posix_only, serving
+from support import AWKWARD, ROOT, command, ladder, posix_only, serving
 
 from ladder.errors import LadderError
-from ladder.finished.servers.addresses import HttpServer
+from ladder.finished.servers.addresses import HttpServer, python_server
 from ladder.finished.servers.content import read_result
-from ladder.finished.servers.toolbox import open_tools
+from ladder.finished.servers.link import Host
+from ladder.finished.servers.login import oauth
+from ladder.finished.servers.toolbox import open_toolbox, open_tools
 
 PIXELS = base64.b64encode(b"\x89PNG scripted").decode()
 IMAGE = {"type": "image", "mimeType": "image/png", "data": PIXELS}
@@ -102,13 +107,19 @@ def test_resources_instructions_roots_and_a_changed_list(model, tmp_path):
     assert "Bays are numbered." in model.requests[0]["messages"][0]["content"]
 
 
-def test_progress_keeps_a_slow_call_alive_and_nobody_answers_for_the_user(model, monkeypatch):
-    monkeypatch.setenv("LADDER_MCP_TIMEOUT", "8")
-    model.says(calls("slow", steps=45), calls("order"), "Done.")
+def test_progress_is_shown_and_nobody_answers_for_the_user(model):
+    model.says(calls("slow", steps=2), calls("order"), "Done.")
     report = run_agent(command(WHOLE))
     assert report["calls"][0]["result"] == "counted" and "error" in report["calls"][1]
-    assert "44 of 45 counting" in [e.text for e in report["run"].events if e.kind == "progress"]
+    assert "1 of 2 counting" in [e.text for e in report["run"].events if e.kind == "progress"]
     assert "How many crates?" in report["notices"]
+
+
+def test_progress_keeps_a_slow_call_alive():
+    with open_toolbox([("", python_server(WHOLE))], Host()) as toolbox:
+        toolbox.links[0].seconds = 1.5  # Only now, so that a slow start does not matter.
+        (slow,) = (listed for listed in toolbox.tools() if listed.name == "slow")
+        assert slow.function(steps=10).value == "counted"  # It takes two seconds.
 
 
 def test_a_call_that_kills_its_server_is_listed_and_the_chat_goes_on(model):
@@ -156,6 +167,15 @@ def test_oauth_once_and_then_from_stored_tokens(tmp_path):
         wrong = HttpServer(f"{server.url}/mcp", {"Authorization": "Bearer wrong"})
         with pytest.raises(LadderError, match="HTTP 401.*Bearer"), open_tools([wrong]):
             pass
+
+
+def test_a_login_of_format_1_opens():
+    """The address only names the stored entry. Nothing connects to it."""
+    (folder := Path(os.environ["LADDER_DATA"], "logins-1")).mkdir(mode=0o700)
+    with closing(sqlite3.connect(folder / "oauth.sqlite3")) as store:
+        store.executescript((ROOT / "tests/formats/login-format-1.sql").read_text("utf-8"))
+    login = oauth(HttpServer("http://127.0.0.1:44481/mcp"))
+    assert anyio.run(login.get_tokens).access_token.startswith("4ca3e6dd")
 
 
 @pytest.mark.parametrize(

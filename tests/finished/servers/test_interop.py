@@ -9,9 +9,9 @@ from importlib.util import find_spec
 from pathlib import Path
 
 import pytest
+from agent_support import assert_strict
 from mcp import StdioServerParameters
 from support import ROOT, ask, call, completion, ladder, native, need, result, serving
-from test_schemas import assert_strict
 
 from ladder.finished.calls.schemas import strict_arguments
 from ladder.finished.calls.tool import Tool

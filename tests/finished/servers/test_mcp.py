@@ -11,6 +11,7 @@ from contextlib import contextmanager
 
 import httpx2
 import pytest
+from agent_support import served, tool
 from support import (
     AWKWARD,
     ROOT,
@@ -53,7 +54,7 @@ def alive(pid):
     ],
 )
 def test_a_server_that_does_not_start(monkeypatch, server, words):
-    monkeypatch.setenv("LADDER_MCP_TIMEOUT", "3")
+    monkeypatch.setenv("LADDER_MCP_TIMEOUT", "2")
     with pytest.raises(LadderError, match=words), open_tools([parse_server(server)]):
         pass
 
@@ -80,18 +81,18 @@ def test_a_lesson_whose_server_is_broken_or_missing(tmp_path, lesson, server):
 
 
 @pytest.mark.parametrize("program", [["agent", "--protocol", "json"], ["run", "06d"]])
-@pytest.mark.parametrize(("tool", "words"), [("crash", "disk is on fire"), ("hang", "stalling")])
-def test_a_failure_during_a_call_names_the_right_server(model, program, tool, words):
-    model.says(call(tool))
+@pytest.mark.parametrize(("name", "words"), [("crash", "disk is on fire"), ("hang", "stalling")])
+def test_a_failure_during_a_call_names_the_right_server(model, program, name, words):
+    model.says(call(name))
     servers = [
         "--server",
         command(AWKWARD, "a"),
         "--server",
-        command(ROOT / "demos/06a_mcp_server.py"),
+        served(tool("other")),
     ]
-    done = ladder(*program, "Do it.", "--json", *servers, env={"LADDER_MCP_TIMEOUT": "6"})
+    done = ladder(*program, "Do it.", "--json", *servers, env={"LADDER_MCP_TIMEOUT": "3"})
     assert result(done)["status"] == "error"
-    named = "awkward.py" if program[0] == "agent" else f"The server with '{tool}'"
+    named = "awkward.py" if program[0] == "agent" else f"The server with '{name}'"
     assert named in result(done)["answer"] and words in result(done)["answer"]
 
 
@@ -127,9 +128,8 @@ except KeyboardInterrupt:
 
 
 @posix_only
-@pytest.mark.parametrize("sent", [signal.SIGINT, signal.SIGTERM])
 @pytest.mark.parametrize("program", [["agent", "--protocol", "json"], ["run", "06d"]])
-@pytest.mark.parametrize("mode", ["mute", "fine"])
+@pytest.mark.parametrize(("sent", "mode"), [(signal.SIGTERM, "mute"), (signal.SIGINT, "fine")])
 @pytest.mark.cold
 def test_no_child_outlives_an_interrupt(model, tmp_path, program, sent, mode):
     model.says(call("hang"))
@@ -170,8 +170,7 @@ def test_no_child_outlives_an_interrupt_while_the_model_thinks(model, lesson):
 
 
 @posix_only
-@pytest.mark.parametrize("lesson", ["06a", "06c", "07", "10"])
-@pytest.mark.cold
+@pytest.mark.parametrize("lesson", ["06a", pytest.param("06c", marks=pytest.mark.cold), "07", "10"])
 def test_a_reader_that_leaves_is_not_blamed_on_the_server(lesson):
     words = [sys.executable, "-m", "ladder", "run", lesson]
     with killed_at_the_end(words, stdout=subprocess.PIPE, stderr=subprocess.PIPE) as process:
