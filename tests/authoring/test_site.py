@@ -103,7 +103,7 @@ def test_search_puts_the_right_lesson_in_the_first_three(site, page):
 
 
 def test_search_gives_excerpts_and_keeps_a_query_as_text(site, page):
-    page.goto((site / "docs/agent.html").as_uri())
+    page.goto((site / "docs/tools/agent.html").as_uri())
     page.locator("input.sidebar-search").fill("count_words")
     page.keyboard.press("Enter")
     page.wait_for_selector("#search-results mark")
@@ -135,7 +135,7 @@ def test_each_kind_of_page_meets_wcag_aa(site, page, width, theme):
     page.set_viewport_size({"width": width, "height": 800})
     page.emulate_media(color_scheme=theme)
     kinds = ["index", "lab_notes/06c*", "lab_notes/gloss*", "notebooks/08*", "demos/06c*client*"]
-    kinds += ["docs/results", "docs/agent", "projects/*/README"]
+    kinds += ["docs/results", "docs/tools/agent", "projects/*/README"]
     everything = os.environ.get("LADDER_TEST_ALL_PAGES")  # It takes several minutes.
     for path in pages_of(site) if everything else [min(site.glob(f"{k}.html")) for k in kinds]:
         page.goto(path.as_uri())

@@ -11,6 +11,7 @@ from typing import Any
 
 from bs4 import BeautifulSoup, Tag
 
+from ladder.authoring.site.pages import READERS
 from ladder.course.catalog import CAPABILITIES, lessons
 from ladder.paths import COURSE
 from ladder.text import read_text
@@ -33,6 +34,8 @@ def entry(url: str, page: BeautifulSoup) -> dict[str, Any] | None:
         return None
     sections = [_section(section) for section in page.select("article section[id]")]
     name = "Guide" if re.match(r"lab_notes/\D", url) else kind[0]
+    if url.startswith("docs/"):
+        name = READERS.get(url.split("/")[1], name)
     return {"url": url, "kind": name, "weight": kind[1], "sections": sections}
 
 
