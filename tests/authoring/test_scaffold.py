@@ -98,12 +98,13 @@ def test_a_lesson_takes_its_place_on_the_path(course, number, place, assumes, ea
     assert leading == ([earlier] if earlier else [])
 
 
-def test_an_older_copy_gets_the_tables_that_it_lacks(course):
-    CHANGES.unlink()
-    PATHS.unlink()
-    new.main(["--lesson", "12_mine"])
-    assert list(tomllib.loads(PATHS.read_text())["lessons"]) == ["12"]
-    assert list(tomllib.loads(CHANGES.read_text())) == ["12"]
+@pytest.mark.parametrize("text", [None, "", "[lessons"])
+def test_a_missing_or_damaged_table_is_named(course, text):
+    PATHS.unlink() if text is None else PATHS.write_text(text)
+    before = contents(course)
+    with pytest.raises(UsageError, match="paths.toml"):
+        new.main(["--lesson", "12_mine"])
+    assert contents(course) == before
 
 
 @pytest.mark.parametrize(

@@ -20,7 +20,6 @@ class LearningPaths:
 
 
 def learning_paths() -> LearningPaths:
-    path = COURSE / "lab_notes" / "paths.toml"
-    found = tomllib.loads(read_text(path)) if path.exists() else {}  # An older copy has none.
-    steps = {number: Step(**fields) for number, fields in found.get("lessons", {}).items()}
-    return LearningPaths(found.get("short", {}), steps)
+    found = tomllib.loads(read_text(COURSE / "lab_notes" / "paths.toml"))
+    steps = {number: Step(**fields) for number, fields in found["lessons"].items()}
+    return LearningPaths(found["short"], steps)

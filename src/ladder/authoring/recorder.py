@@ -20,7 +20,7 @@ def runs_of(lesson: Lesson, model: str) -> Iterator[tuple[str, dict[str, Any]]]:
     script = lesson.load()
     parser = lesson_parser(script["answer"], lesson.number, "")
     seen = []
-    variants = script.get("VARIANTS", [[]]) + _variants(lesson, model)
+    variants = [[], *_variants(lesson, model)]
     listed = [[question, *argv] for argv in variants for question in script["QUESTIONS"]]
     for argv in listed + quoted_runs(lesson):
         flags = parser.parse_intermixed_args(argv)

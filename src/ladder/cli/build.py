@@ -29,7 +29,8 @@ def lesson_targets(lesson: Lesson) -> Iterator[Target]:
 
 def shared_targets() -> Iterator[Target]:
     guides = set((COURSE / "lab_notes").glob("*.md")) - {lesson.note for lesson in lessons()}
-    yield from map(page, [COURSE / "README.md", *sorted(guides), *sorted(COURSE.glob("docs/*.md"))])
+    docs = (COURSE / "docs").rglob("*.md")
+    yield from map(page, [COURSE / "README.md", *sorted(guides), *sorted(docs)])
     yield COURSE / "docs" / "heatmap.svg", lambda: heatmap(blocks.saved())
 
 
@@ -59,8 +60,8 @@ def main(argv: list[str]) -> int:
     say(f"{len(targets) - len(outcomes)} of {len(targets)} files were up to date.")
     if "kept" in outcomes:
         raise LadderError(
-            "A notebook that was kept has been changed since it was built, or comes from an "
-            "earlier version. Rename it or delete it, and build again."
+            "A notebook that was kept has been changed since it was built. "
+            "Rename it or delete it, and build again."
         )
     return int("drifted" in outcomes)
 

@@ -34,15 +34,12 @@ def draft(course: Path, name: Name) -> Draft:
     def fill(text: str) -> str:
         return re.sub("|".join(values), lambda found: values[found[0]], text)
 
-    def present(file: Path) -> str:
-        return read_text(course / file) if (course / file).exists() else ""  # An older copy.
-
     new = {Path(fill(file)): fill(read_text(TEMPLATES / file)) for file in FILLED_IN}
     new[Path(fill(RECORDING))] = (TEMPLATES / RECORDING).read_text("utf-8")
     change = fill(read_text(TEMPLATES / CHANGES))
     extended = {
-        CHANGES: f"{present(CHANGES).rstrip()}\n\n{change}".lstrip(),
-        PATHS: _with_step(present(PATHS), name.number),
+        CHANGES: f"{read_text(course / CHANGES).rstrip()}\n\n{change}",
+        PATHS: _with_step(read_text(course / PATHS), name.number),
     }
     if earlier:
         link = f"[{name.number}: {name.title}]({name.stem}.md)"
@@ -58,8 +55,6 @@ def _link_to(note: Path) -> str:
 def _with_step(paths: str, number: str) -> str:
     """paths.toml with the lesson in its place in `[lessons]`, which is kept in order."""
     lines = paths.splitlines()
-    if not any(line.startswith("[lessons]") for line in lines):
-        lines.append("[lessons]")
     place, table = 0, ""
     for count, line in enumerate(lines, 1):
         table = line if line.startswith("[") else table

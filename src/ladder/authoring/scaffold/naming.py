@@ -63,14 +63,16 @@ def _taken_numbers(course: Path) -> dict[str, str]:
             taken.setdefault(number, path.relative_to(course).as_posix())
     for number in _table(course / CHANGES):
         taken.setdefault(number, CHANGES.as_posix())
-    for number in _table(course / PATHS).get("lessons", {}):
+    if "lessons" not in (paths := _table(course / PATHS)):
+        raise UsageError(f"{course / PATHS} has no [lessons] table. Mend it first.")
+    for number in paths["lessons"]:
         taken.setdefault(number, PATHS.as_posix())
     return taken
 
 
 def _table(path: Path) -> dict[str, Any]:
     try:
-        return tomllib.loads(read_text(path)) if path.exists() else {}
+        return tomllib.loads(read_text(path))
     except tomllib.TOMLDecodeError as error:
         raise UsageError(f"{path} is not valid TOML: {error}. Mend it first.") from error
 

@@ -1,6 +1,5 @@
 """Add a lesson to the course, and build it: all of it, or nothing."""
 
-import os
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
@@ -41,9 +40,7 @@ class Edits:
 
     def extend(self, name: Path, text: str) -> None:
         path = self.course / name
-        if not os.path.lexists(path):
-            self.create(name, text)
-        elif text != read_text(path):
+        if text != read_text(path):
             before = path.read_bytes()
             write_text(path, text)
             self.undo.callback(path.write_bytes, before)
