@@ -82,7 +82,7 @@ def test_plausible_wrong_answers_fail(number, tmp_path):
 )
 def test_a_broken_answer_is_reported_kindly(tmp_path, code, words):
     (tmp_path / "a.py").write_text(code)
-    grade = find_exercise("4").grade(5 if "while" in code else 120, tmp_path / "a.py")
+    grade = find_exercise("4").grade(2 if "while" in code else 120, tmp_path / "a.py")
     assert grade.status == "failed" and words in grade.failures[0]["why"]
 
 

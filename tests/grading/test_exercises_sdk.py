@@ -261,21 +261,25 @@ def solution(number):
 
 
 @pytest.fixture
-def grade(tmp_path, monkeypatch):
-    """Grade some code here, and leave nothing of it behind in this process."""
+def answer(tmp_path, monkeypatch):
+    """A file for code that is graded here. Nothing of it is left behind in this process."""
     monkeypatch.setattr(sys, "path", list(sys.path))
+    yield tmp_path / "answer.py"
+    for name in ("answer", "grade_common", "grade_mcp", "grade_model"):
+        sys.modules.pop(name, None)
 
+
+@pytest.fixture
+def grade(answer):
     def grade(number, code, course=ROOT):
         exercise = Exercise(course / "exercises/checks" / find_exercise(number).checks.name)
-        answer, log = tmp_path / "answer.py", tmp_path / "log.jsonl"
+        log = answer.with_name("log.jsonl")
         answer.write_text(code, "utf-8")
         log.write_text("")
         grader.main(answer, exercise.checks, log)
         return exercise.read_log(log, "It never ended.")
 
-    yield grade
-    for name in ("answer", "grade_common", "grade_mcp", "grade_model"):
-        sys.modules.pop(name, None)
+    return grade
 
 
 @pytest.mark.parametrize("number", OTHER_RIGHT)
@@ -284,14 +288,14 @@ def test_a_right_answer_in_another_style_passes(grade, number):
 
 
 @pytest.mark.parametrize("mistake", WRONG)
-def test_a_likely_wrong_answer_is_told_its_mistake(grade, mistake):
+def test_a_likely_wrong_answer_is_told_its_mistake(answer, mistake):
     (words, *edits), code = WRONG[mistake], solution(mistake[:2])
     for right, wrong in zip(edits[::2], edits[1::2], strict=True):
         assert right in code
         code = code.replace(right, wrong)
-    found = grade(mistake[:2], code)
-    assert found.status == "failed"
-    assert words in "\n".join(failure["why"] for failure in found.failures)
+    answer.write_text(code, "utf-8")
+    entries = grader.entries(answer, find_exercise(mistake[:2]).checks)
+    assert any(entry.cause == "answer" and words in (entry.why or "") for entry in entries)
 
 
 @pytest.mark.parametrize(

@@ -13,6 +13,7 @@ import pytest
 from mcp.types import Tool
 from support import KEY, ROOT, ladder, posix_only, wait_for
 
+from ladder.cli.check import main
 from ladder.finished.calls.arguments import check_arguments
 from ladder.finished.calls.tool import Call, object_schema
 from ladder.grading.project import design
@@ -54,6 +55,8 @@ asyncio.run(main())
 @pytest.fixture
 def project(tmp_path):
     lay_out(tmp_path / "my project")
+    with (tmp_path / "my project/pytest.ini").open("a") as file:  # As in its own environment.
+        file.write("addopts = --disable-plugin-autoload -p anyio\n")
     return tmp_path / "my project"
 
 
@@ -130,15 +133,16 @@ def test_with_no_terminal_nothing_that_may_write_is_called(project, tmp_path):
 
 
 @posix_only
-def test_at_a_terminal_each_tool_is_asked_about(project, tmp_path):
+def test_at_a_terminal_each_tool_is_asked_about(project, tmp_path, monkeypatch, capsys):
     writing_tools(project, tmp_path / "trace")
     keyboard, terminal = os.openpty()
-    os.write(keyboard, b"n\n\ny\nno\n")
-    words = [sys.executable, "-m", "ladder", "check", "--project", project]
-    done = subprocess.run(words, stdin=terminal, capture_output=True, text=True, timeout=600)
-    os.close(keyboard)
-    os.close(terminal)
-    assert done.stderr.count("[y/N]") == 4 and "search_notes" not in done.stderr
+    with open(keyboard, "wb", 0) as keys, open(terminal) as stdin:
+        keys.write(b"n\n\ny\nno\n")
+        monkeypatch.setattr(sys, "stdin", stdin)
+        monkeypatch.setattr("ladder.cli.check.listen", lambda: None)
+        main(["--project", str(project)])
+    asked = capsys.readouterr().err
+    assert asked.count("[y/N]") == 4 and "search_notes" not in asked
     assert set((tmp_path / "trace").read_text().split()) == {"wipe_all"}
 
 

@@ -5,15 +5,20 @@ import runpy
 import sys
 import traceback
 import types
-from collections.abc import Callable
-from functools import partial
+from collections.abc import Iterator
 from pathlib import Path
-from typing import Literal
+from typing import Literal, NamedTuple
 
 from ladder.errors import LadderError
 from ladder.text import read_text, shorten
 
 Cause = Literal["answer", "unwritten", "course"]  # "course": a file that is needed is unusable.
+
+
+class Entry(NamedTuple):
+    check: str
+    why: str | None  # Why it failed. Empty if it passed, and None while it runs.
+    cause: Cause = "answer"
 
 
 def explain(error: BaseException, answer: Path) -> str:
@@ -38,21 +43,8 @@ def cause_of(error: BaseException) -> Cause:
     return "course" if isinstance(error, LadderError) else "answer"
 
 
-def main(answer: Path, checks: Path, log: Path) -> None:
-    def note(name: str, why: str | None, cause: Cause = "answer") -> None:
-        with log.open("a", encoding="utf-8") as file:
-            print(json.dumps([name, why, cause]), file=file)
-
-    def passes(name: str, check: Callable[[], object]) -> bool:
-        note(name, None)
-        try:
-            check()
-        except BaseException as error:  # Even sys.exit() in an answer is only a failed check.
-            note(name, explain(error, answer), cause_of(error))
-            return False
-        note(name, "")
-        return True
-
+def entries(answer: Path, checks: Path) -> Iterator[Entry]:
+    """Run the checks. Each has an entry as it starts, and another when it ends."""
     sys.path.append(str(checks.parent))  # For the files that several checks share.
     try:
         found = runpy.run_path(str(checks))
@@ -61,15 +53,33 @@ def main(answer: Path, checks: Path, log: Path) -> None:
             f"exercises/checks/{checks.name} cannot be loaded ({error}), so your answer was not "
             "tried. `ladder init .` puts back any file that is missing from the course."
         )
-        note("loading the checks", why, "course")
+        yield Entry("loading the checks", why, "course")
         return
+
+    def load(module: types.ModuleType) -> None:
+        exec(compile(read_text(answer), answer, "exec"), vars(module))
+
+    steps = {"loading your file": load}
+    for name, check in found.items():
+        if name.startswith("check_"):
+            steps[name.removeprefix("check_").replace("_", " ")] = check
     module = sys.modules["answer"] = types.ModuleType("answer")
-    if passes(
-        "loading your file", lambda: exec(compile(read_text(answer), answer, "exec"), vars(module))
-    ):
-        for name, check in found.items():
-            if name.startswith("check_"):
-                passes(name.removeprefix("check_").replace("_", " "), partial(check, module))
+    for name, step in steps.items():
+        yield Entry(name, None)
+        try:
+            step(module)
+        except BaseException as error:  # Even sys.exit() in an answer is only a failed check.
+            yield Entry(name, explain(error, answer), cause_of(error))
+            if step is load:
+                return
+        else:
+            yield Entry(name, "")
+
+
+def main(answer: Path, checks: Path, log: Path) -> None:
+    for entry in entries(answer, checks):
+        with log.open("a", encoding="utf-8") as file:
+            print(json.dumps(entry), file=file)
 
 
 if __name__ == "__main__":

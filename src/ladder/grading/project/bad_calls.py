@@ -124,7 +124,7 @@ def _try(link: Link, tool: types.Tool, probe: Probe, questions: Questions) -> Fi
                 "a timeout. If it is only slow, raise LADDER_MCP_TIMEOUT.",
             )
         return fault(
-            f"stopped the server.{last_lines(link.line.stderr)}",
+            f"stopped the server.{last_lines(link.connector.stderr)}",
             f"Never exit from a tool. Instead: {RAISE}",
         )
 
