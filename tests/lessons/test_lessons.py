@@ -1,5 +1,7 @@
 """Every lesson as a subprocess on its recordings: what it calls, and what it answers."""
 
+import sys
+
 import pytest
 from pptx import Presentation
 from support import ROOT, ladder, result, script
@@ -84,6 +86,16 @@ RUNS = [
     (["11d", "Cancel order 1004.", "--yes"], "declined", "cancel_order", "server refused"),
     (["11d", "Cancel order 1004.", "--yes", "--write"], "answered", "cancel_order", "cancelled"),
 ]
+
+
+@pytest.mark.cold
+@pytest.mark.parametrize("lesson", lessons(), ids=LESSON_NUMBERS)
+def test_a_lesson_runs_as_a_learner_starts_it(lesson):
+    """With no argument, in a fresh interpreter. So does each server that it starts."""
+    done = script(lesson.number)
+    assert done.args == [sys.executable, str(lesson.path)]  # Not the nursery's stand-in.
+    assert done.returncode == 0 and "\nAnswer " in done.stdout, done.stdout + done.stderr
+    assert done.stdout.startswith("Replay: smollm3-3b" if lesson.uses_model else "No model")
 
 
 @pytest.mark.parametrize(
