@@ -3,6 +3,10 @@
 from support import ROOT, need
 
 AXE = ROOT / "tests/node/node_modules/axe-core/axe.min.js"
+HOSTILE = (
+    "'><img src=x onerror=\"document.title='owned'\"></div></ladder-player>"
+    "</script><script>document.title='owned'</script> &amp; $x$"
+)
 CHECK = """async rules => (await axe.run({runOnly: rules, preload: false})).violations
     .map(({id, nodes}) => `${id}: ${nodes[0].html.slice(0, 150)} ${nodes[0].failureSummary}`)"""
 CLIPPED = """() => {

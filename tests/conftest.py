@@ -116,24 +116,32 @@ def model(monkeypatch):
     server.server_close()
 
 
-@pytest.fixture
-def page():
-    """A tab of headless Chromium with no network. A failed request or script fails the test."""
+@pytest.fixture(scope="module")
+def chromium():
+    """Playwright holds this thread's event loop, so no test of the same file can run another."""
     names = (os.environ.get("CHROMIUM", ""), "chromium", "google-chrome")
-    browser = next(filter(None, map(shutil.which, names)), None)
-    need(browser and find_spec("playwright"), "needs Chromium, and: pip install playwright")
+    program = next(filter(None, map(shutil.which, names)), None)
+    need(program and find_spec("playwright"), "needs Chromium, and: pip install playwright")
     from playwright.sync_api import sync_playwright
 
     flags = ["--disable-background-networking", "--disable-component-update", "--disable-quic"]
     with sync_playwright() as playwright:
-        chromium = playwright.chromium.launch(executable_path=browser, args=flags)
-        page = chromium.new_context(offline=True).new_page()
-        page.set_default_timeout(120_000)
-        problems = []
-        page.on("requestfailed", lambda request: problems.append(request.url))
-        page.on("pageerror", lambda error: problems.append(error))
-        yield page
-        chromium.close()
+        browser = playwright.chromium.launch(executable_path=program, args=flags)
+        yield browser
+        browser.close()
+
+
+@pytest.fixture
+def page(chromium):
+    """A tab of headless Chromium with no network. A failed request or script fails the test."""
+    context = chromium.new_context(offline=True)
+    page = context.new_page()
+    page.set_default_timeout(120_000)
+    problems = []
+    page.on("requestfailed", lambda request: problems.append(request.url))
+    page.on("pageerror", lambda error: problems.append(error))
+    yield page
+    context.close()
     assert problems == []
 
 
