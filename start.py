@@ -29,11 +29,14 @@ def install(name: str, *requirements: str) -> None:
     print(f"Installing the {name} packages into .venv. This happens once.", file=sys.stderr)
     if not PYTHON.exists():
         venv.create(VENV, symlinks=os.name != "nt")
-    subprocess.run([PYTHON, "-m", "ensurepip"], check=True, stdout=subprocess.DEVNULL)
+    if not PIP.exists():
+        subprocess.run([PYTHON, "-m", "ensurepip"], check=True, stdout=subprocess.DEVNULL)
     if not PIP.exists():  # ensurepip makes only `pip3`, and `pip` would then be the system's.
         shutil.copy(PIP.with_stem("pip3"), PIP)
     pip = [PYTHON, "-m", "pip", "install", "--quiet", "--disable-pip-version-check"]
-    subprocess.run([*pip, *requirements], check=True, cwd=ROOT, stdout=sys.stderr)
+    subprocess.run([*pip, "--no-compile", *requirements], check=True, cwd=ROOT, stdout=sys.stderr)
+    # pip would compile on one core. A file that fails here is one that pip would pass over too.
+    subprocess.run([PYTHON, "-m", "compileall", "-qq", "-j0", VENV], capture_output=True)
     stamp.touch()
 
 
@@ -54,7 +57,7 @@ def main(arguments: "list[str]") -> int:
     if arguments[:1] == ["test"]:
         install("test", "-e", ".[test]")
         os.chdir(ROOT)
-        return hand_over("pytest", "-n", "auto", *arguments[1:])
+        return hand_over("pytest", "-n", "auto", "--dist", "worksteal", *arguments[1:])
     return hand_over("ladder", *(arguments or ["run", "06c"]))
 
 

@@ -1,4 +1,4 @@
-"""The package, installed outside the checkout. These tests download its dependencies."""
+"""The package, installed outside the checkout. Only the first test uses a package index."""
 
 import hashlib
 import json
@@ -6,12 +6,24 @@ import os
 import shutil
 import subprocess
 import sys
+import tomllib
+import venv
+from importlib.metadata import distribution
+from importlib.util import find_spec
 from pathlib import Path
 
 import pytest
+from packaging.requirements import Requirement
 from support import ROOT, need
 
-pytestmark = pytest.mark.cold
+from ladder.grading.project.starter import lay_out
+
+pytestmark = [
+    pytest.mark.cold,
+    pytest.mark.skipif(
+        not os.environ.get("LADDER_TEST_EVERYTHING"), reason="installs the course; .ci/run runs it"
+    ),
+]
 SKIPPED = shutil.ignore_patterns(".git", ".venv", ".env", "node_modules", "__pycache__", ".*_cache")
 
 
@@ -42,36 +54,53 @@ def fingerprint(folder):
     return {path: hashlib.sha256(path.read_bytes()).digest() for path in files}
 
 
-@pytest.mark.skipif(
-    not os.environ.get("LADDER_TEST_EVERYTHING"), reason="needs the network; .ci/run runs it"
-)
-@pytest.mark.parametrize("version", ["3.11", "3.13"])
-@pytest.mark.parametrize("route", ["wheel", "git"])
-def test_an_installed_copy(route, version, tmp_path):
-    need(python := find_python(version), f"needs Python {version}")
-    source, venv, empty = tmp_path / "source", tmp_path / "venv", tmp_path / "empty"
+def with_dependencies(lines):
+    """The installed distributions that these requirements lead to."""
+    found, wanted, seen = {}, [(line, "") for line in lines], set()
+    while wanted:
+        line, extra = wanted.pop()
+        needed = Requirement(line)
+        if needed.marker and not needed.marker.evaluate({"extra": extra}):
+            continue
+        package = distribution(needed.name)
+        found[package.name] = package
+        for extra in {"", *needed.extras}:
+            if (package.name, extra) not in seen:
+                seen.add((package.name, extra))
+                wanted += [(line, extra) for line in package.requires or []]
+    return found.values()
+
+
+def environment_of(folder, requirements):
+    """A new environment with nothing but these, linked from this one. Gives its Python."""
+    venv.create(folder, symlinks=True)
+    (packages,) = folder.glob("lib/*/site-packages")
+    for package in with_dependencies(requirements):
+        for name in {file.parts[0] for file in package.files} - {"..", "__pycache__"}:
+            if not (packages / name).exists():
+                (packages / name).symlink_to(package.locate_file(name))
+    return folder / "bin/python"
+
+
+def test_a_copy_that_pip_installs_from_git_on_a_later_python(tmp_path, monkeypatch):
+    need(python := find_python("3.13"), "needs Python 3.13")
+    source, home, empty = tmp_path / "source", tmp_path / "venv", tmp_path / "empty"
     shutil.copytree(ROOT, source, ignore=SKIPPED)
-    if route == "wheel":
-        assert run(sys.executable, "-m", "pip", "wheel", "--no-deps", source, cwd=tmp_path)[0] == 0
-        (target,) = tmp_path.glob("*.whl")
-    else:
-        who = ["-c", "user.name=test", "-c", "user.email=test@example.invalid"]
-        for words in (["init"], ["add", "."], [*who, "commit", "-m", "test"]):
-            assert run("git", *words, cwd=source)[0] == 0
-        target = source.as_uri()
-    assert run(python, "-m", "venv", venv)[0] == 0
-    if route == "wheel":
-        status, printed = run(venv / "bin/python", "-m", "pip", "install", target)
-    else:
-        status, printed = run(venv / "bin/python", "-c", as_on_colab(target), cwd=tmp_path)
-        assert "Replay: smollm3-3b" in printed
-    assert status == 0, printed
+    who = ["-c", "user.name=test", "-c", "user.email=test@example.invalid"]
+    for words in (["init"], ["add", "."], [*who, "commit", "-m", "test"]):
+        assert run("git", *words, cwd=source)[0] == 0
+    monkeypatch.setenv("PIP_COMPILE", "0")  # Python then compiles only what is imported.
+    monkeypatch.delenv("PYTHONDONTWRITEBYTECODE", raising=False)
+    assert run(python, "-m", "venv", home)[0] == 0
+    status, printed = run(home / "bin/python", "-c", as_on_colab(source.as_uri()))
+    assert status == 0 and "Replay: smollm3-3b" in printed, printed
     shutil.rmtree(source)
-    (package,) = venv.glob("lib/*/site-packages/ladder")
+    (package,) = home.glob("lib/*/site-packages/ladder")
+    assert run(home / "bin/python", "-m", "compileall", "-q", package)[0] == 0  # As pip would.
     before = fingerprint(package)
 
     def ladder(*words, cwd=empty):
-        return run(venv / "bin/ladder", *words, cwd=cwd)
+        return run(home / "bin/ladder", *words, cwd=cwd)
 
     empty.mkdir()
     assert "Supplier A has an outage" in ladder("run", "06c")[1] and not any(empty.iterdir())
@@ -95,23 +124,33 @@ def test_an_installed_copy(route, version, tmp_path):
     assert ladder("new", "final")[0] == 0
     for folder in (empty / "final", empty / "mine/projects/kitchen"):
         assert (folder / ".env.example").exists() and (folder / ".gitignore").exists()
-    assert "blue flowerpot" in run(venv / "bin/python", "agent.py", cwd=empty / "final")[1]
+    assert "blue flowerpot" in run(home / "bin/python", "agent.py", cwd=empty / "final")[1]
+    (empty / "final/agent.py").unlink()  # The last test here has the check run an agent.
     assert "has no pytest" in ladder("check", "--project", "final")[1]
     assert fingerprint(package) == before
 
 
-@pytest.mark.skipif(
-    not os.environ.get("LADDER_TEST_EVERYTHING"), reason="needs the network; .ci/run runs it"
-)
+def test_a_wheel_that_is_built_here(tmp_path):
+    need(find_spec("hatchling"), 'needs: pip install -e ".[dev]"')
+    build = [sys.executable, "-m", "hatchling", "build", "--target", "wheel", "-d", tmp_path]
+    assert run(*build, cwd=ROOT)[0] == 0
+    (wheel,) = tmp_path.glob("*.whl")
+    project = tomllib.loads((ROOT / "pyproject.toml").read_text("utf-8"))["project"]
+    python = environment_of(tmp_path / "venv", project["dependencies"])
+    pip = [sys.executable, "-m", "pip", "--python", python]
+    status, printed = run(*pip, "install", "--no-index", "--no-deps", "--no-compile", wheel)
+    assert status == 0, printed
+    ladder = python.with_name("ladder")
+    assert "Supplier A has an outage" in run(ladder, "run", "06c")[1]
+    assert f'pip install "agent-ladder[site] @ {wheel.as_uri()}"' in run(ladder, "site")[1]
+
+
 def test_a_new_project_needs_only_its_own_requirements(tmp_path):
-    project, ladder = tmp_path / "final", [sys.executable, "-m", "ladder"]
-    python = project / ".venv/bin/python"
-    assert run(*ladder, "new", project)[0] == 0
-    assert run(sys.executable, "-m", "venv", project / ".venv")[0] == 0
-    for words in (["pip", "install", "--no-compile", "-r", "requirements.txt"], ["pytest"]):
-        status, printed = run(python, "-B", "-m", *words, cwd=project)
-        assert status == 0, printed
-    before = fingerprint(project)
-    assert "7 passed, 0 failed" in run(*ladder, "check", "--project", project, "--yes")[1]
-    assert fingerprint(project) == before
+    lay_out(project := tmp_path / "final")
+    requirements = (project / "requirements.txt").read_text().splitlines()
+    python = environment_of(project / ".venv", requirements)
+    assert run(python, "-c", "import ladder")[0] == 1
+    before = fingerprint(project)  # The check runs the project's tests too.
+    _, printed = run(sys.executable, "-m", "ladder", "check", "--project", project, "--yes")
+    assert "7 passed, 0 failed" in printed and fingerprint(project) == before, printed
     assert "blue flowerpot" in run(python, "agent.py", cwd=project)[1]

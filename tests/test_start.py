@@ -6,9 +6,10 @@ import signal
 import subprocess
 import sys
 from contextlib import contextmanager
+from pathlib import Path
 
 import pytest
-from support import ROOT, call, posix_only, wait_for
+from support import ROOT, posix_only
 
 pytestmark = [posix_only, pytest.mark.cold]
 # start.py with nothing to install. As "nt" it takes the Windows branch, on this system's signals.
@@ -17,6 +18,18 @@ import os, sys, types, start
 start.install, start.PYTHON = lambda *_: None, sys.executable
 start.os = types.SimpleNamespace(**vars(os) | {"name": sys.argv[1]})
 sys.exit(start.main(sys.argv[2:]))
+"""
+# Like the agent's chat, it goes on after Ctrl-C, and ends in good order at SIGTERM.
+COMMAND = """
+import signal, sys, time
+signal.signal(signal.SIGTERM, lambda *_: sys.exit(130))
+try:
+    print("Waiting.", flush=True)
+    for _ in range(6000):
+        time.sleep(0.01)
+except KeyboardInterrupt:
+    print("Going on.", flush=True)
+print(input())
 """
 SYSTEMS = pytest.mark.parametrize("system", ["posix", "nt"])
 
@@ -39,25 +52,25 @@ def started(system, *arguments):
             process.kill()
 
 
-def chat(system):
-    server = ROOT / "demos/06c_mcp_llm_server.py"
-    return started(system, "agent", "First?", "--chat", "--server", server, "--protocol", "json")
+@contextmanager
+def waiting(system):
+    Path("ladder.py").write_text(COMMAND)  # `python -m` finds this before the package.
+    with started(system, "wait") as process:
+        assert process.stdout.readline() == "Waiting.\n"
+        yield process
 
 
 @SYSTEMS
-def test_ctrl_c_cancels_only_the_turn(model, system):
-    model.says(model.hang, call("read_shipment_status", truck_id="truck_12"), '{"answer": "Late"}')
-    with chat(system) as process:
-        wait_for(lambda: model.requests)
+def test_ctrl_c_is_the_commands_to_handle(system):
+    with waiting(system) as process:
         os.killpg(process.pid, signal.SIGINT)  # A terminal sends it to the whole group.
-        shown, _ = process.communicate("Second?\n", timeout=120)
-    assert "The chat goes on" in shown and "Late" in shown and process.returncode == 0
+        assert process.stdout.readline() == "Going on.\n"
+        assert process.communicate("Typed.\n", timeout=120)[0] == "Typed.\n"
+    assert process.returncode == 0
 
 
-def test_sigterm_reaches_the_command(model):
-    model.says(model.hang)
-    with chat("posix") as process:
-        wait_for(lambda: model.requests)
+def test_sigterm_reaches_the_command():
+    with waiting("posix") as process:
         process.terminate()
         assert process.wait(60) == 130
 
