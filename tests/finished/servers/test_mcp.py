@@ -128,8 +128,15 @@ except KeyboardInterrupt:
 
 
 @posix_only
-@pytest.mark.parametrize("program", [["agent", "--protocol", "json"], ["run", "06d"]])
-@pytest.mark.parametrize(("sent", "mode"), [(signal.SIGTERM, "mute"), (signal.SIGINT, "fine")])
+@pytest.mark.parametrize(
+    ("program", "sent", "mode"),
+    [
+        (["agent", "--protocol", "json"], signal.SIGINT, "mute"),
+        (["agent", "--protocol", "json"], signal.SIGTERM, "fine"),
+        (["run", "06d"], signal.SIGTERM, "mute"),
+        (["run", "06d"], signal.SIGINT, "fine"),
+    ],
+)
 @pytest.mark.cold
 def test_no_child_outlives_an_interrupt(model, tmp_path, program, sent, mode):
     model.says(call("hang"))
