@@ -11,6 +11,7 @@ from functools import cache
 from typing import Any
 
 from ladder.course.catalog import find_lesson, make_helpers_importable
+from ladder.helpers import exact_numbers, math_tools, stated_numbers
 
 LESSON = find_lesson("10")
 MOST_STEPS = 6
@@ -24,15 +25,12 @@ def server() -> dict[str, Any]:
 
 
 def _calculated(steps: str) -> Any:
-    return server()["exact"].as_json(server()["calculate"](steps))
+    return exact_numbers.as_json(math_tools.calculate(steps))
 
 
 def _last_number(text: Any) -> tuple[str, Any]:
     """Generous to a peer: its answer may be a sentence."""
-    LESSON.load()
-    from helpers.stated_numbers import SIGNED, tidied
-
-    numbers = SIGNED.findall(tidied(str(text)))
+    numbers = stated_numbers.SIGNED.findall(stated_numbers.tidied(str(text)))
     return ("answered", float(Fraction(numbers[-1]))) if numbers else ("gave_up", text)
 
 

@@ -24,6 +24,7 @@ if TYPE_CHECKING:  # A type checker does not follow `__path__`.
     from helpers import math_tools as math_tools
     from helpers import pdf_pages as pdf_pages
     from helpers import providers as providers
+    from helpers import stated_numbers as stated_numbers
     from helpers import text_files as text_files
     from helpers import thought_tree as thought_tree
     from helpers import word_stems as word_stems

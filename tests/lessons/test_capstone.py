@@ -224,16 +224,15 @@ def test_the_step_limit_covers_every_round(model):
     assert "3 steps" in report["answer"] and report["model_calls"] == 3
 
 
-@pytest.mark.parametrize("options", [{}, {"protocol": "lines"}])
-def test_the_slide_is_exact_and_its_failure_loses_nothing(model, options):
+def test_the_slide_is_exact_and_its_failure_loses_nothing(model):
     replies = (call("divide|10|3"), final(10 / 3), check("So.", "10/3"))
     model.says(*replies)
-    ask("10", "Ten by <b>three</b>?", out=Path("out"), **options)
+    ask("10", "Ten by <b>three</b>?", out=Path("out"))
     (slide,) = Presentation("out/slide.pptx").slides
     title, text = (shape.text for shape in slide.shapes)
     assert title == "Ten by <b>three</b>?" and text.startswith("Answer: 10/3")
     model.says(*replies)
-    report = ask("10", "Ten by three?", out=Path("out/slide.pptx/below"), **options)
+    report = ask("10", "Ten by three?", out=Path("out/slide.pptx/below"))
     assert (report["status"], report["answer"]) == ("answered", 10 / 3)
     assert "slide was made" in notices(report)
 
@@ -243,10 +242,3 @@ def test_no_example_in_the_prompts_is_a_scored_question():
     probes = [*read_probes(), *(probe for path in files for probe in read_tasks(path, "10"))]
     for example in (*LESSON["EXAMPLES"][::2], *LESSON["CHECK_EXAMPLE"][::2]):
         assert not any(probe.question in example for probe in probes)
-
-
-@pytest.mark.parametrize("name", ["smollm2-1.7b-instruct", "smollm2-360m-instruct"])
-def test_a_model_that_cannot_steer_still_gets_its_answer(monkeypatch, name):
-    monkeypatch.setenv("OPENAI_MODEL", name)
-    report = ask("10", no_slide=True)
-    assert report["answer"] == 420 and "--protocol plan" in notices(report)

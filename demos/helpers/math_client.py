@@ -1,0 +1,60 @@
+"""The client's side of lesson 10's server: its tools, their results, and the slide."""
+
+import logging
+import re
+import webbrowser
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from mcp import Client
+from mcp.types import Tool
+
+from .plain_turns import cut
+
+log = logging.getLogger("lesson")
+
+
+class Result(NamedTuple):
+    text: str  # Exact, or marked as rounded: 1/3, ~1.414.
+    value: Any  # As JSON has it.
+
+    def items(self) -> list["Result"]:
+        """Each item of a list, as a result of its own."""
+        if not isinstance(self.value, list):
+            return []
+        return list(map(Result, self.text.strip("[]").split(", "), self.value))
+
+
+async def discover(client: Client) -> dict[str, Tool]:
+    """The model's tools. Code makes the slide, and only of a confirmed answer."""
+    listed = (await client.list_tools()).tools
+    return {tool.name: tool for tool in listed if tool.name != "create_slide"}
+
+
+async def use(client: Client, call: dict[str, Any]) -> Result:
+    """Run a call. Raises RuntimeError if the tool fails."""
+    reply = await client.call_tool(call["tool"], call["arguments"])
+    text = "\n".join(block.text for block in reply.content if block.type == "text")
+    if reply.is_error:
+        text = text.removeprefix(f"Error executing tool {call['tool']}: ")
+        log.info("Tool error: %(error)s", call | {"error": text})
+        raise RuntimeError(text)
+    result = Result(text, (reply.structured_content or {}).get("result", text))
+    log.info("Tool result: %(text)s", call | {"result": result.value, "text": text})
+    return result
+
+
+async def make_slide(client: Client, question: str, result: Result, out: Path, show: bool) -> None:
+    about = f" (about {result.value:.10g})" if re.fullmatch(r"-?\d+/\d+", result.text) else ""
+    fields = {
+        "title": cut(" ".join(question.split()), 180),
+        "text": f"Answer: {cut(result.text, 1000)}{about}",
+    }
+    try:
+        slide = out / (await use(client, {"tool": "create_slide", "arguments": fields})).text
+    except RuntimeError as fault:  # The answer is worth more than its slide.
+        log.warning("Notice: no slide was made. %s Choose another folder with --out.", fault)
+        return
+    log.info("Slide: %s", slide.as_posix())
+    if show and not webbrowser.open(slide.resolve().as_uri()):
+        log.warning("Notice: no program here can show the slide. Open the file yourself.")
