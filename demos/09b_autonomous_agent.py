@@ -44,10 +44,11 @@ ME = "learner"  # This agent's id. One file can hold the memories of many.
 def agent(task: str, memory: Memory, rules: bool) -> tuple[str, Any]:
     """Joins the other four parts: plan the whole task, store the plan, and only then run it."""
     try:
-        plan = planner(task, memory, rules) | {"id": uuid.uuid4().hex, "task": task, "results": []}
+        plan = planner(task, memory, rules)
     except ValueError as fault:
         return "declined", f"This task cannot be planned. {fault}"
     log.info("Code checked: a plan by the %s\n%s", plan["planned_by"], numbered(plan["steps"]))
+    plan.update(id=uuid.uuid4().hex, task=task, results=[])
     memory.save_plan(ME, plan, entry={"kind": "task", "task": task})
     return executor(plan, memory)
 

@@ -1,4 +1,8 @@
-"""What a plan's steps may be, and the check that every plan passes before it runs."""
+"""What a plan's steps may be, and the check that every plan passes before it runs.
+
+Lesson 09b has a plainer check, in `agent_steps.py`. This one also reads conditions, mends an
+argument's type, and lets a todo's number come from an earlier step.
+"""
 
 import re
 from typing import Any
