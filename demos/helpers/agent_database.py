@@ -1,4 +1,4 @@
-"""`agent.db`: the SQLite file behind an agent's memory and todos, in lesson 09b and `ladder serve`.
+"""`agent.db`: the SQLite file behind an agent's memory and todos, in lesson 09b and the service.
 
 Several threads and processes may share one. A file that is not ours is never changed.
 """
@@ -115,7 +115,7 @@ def _inspect(path: Path) -> None:
     if version > VERSION:
         raise UnusableDatabase(
             f"{path} is newer (format {version}) than this version reads (format {VERSION}). "
-            f"{advice} Upgrade agent-ladder."
+            f"{advice} Upgrade the course."
         )
     ours = (version, owner) == (VERSION, APPLICATION_ID) and tables >= TABLES.keys()
     if health != "ok" or not (ours or (version == 0 and not tables)):

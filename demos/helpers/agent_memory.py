@@ -1,4 +1,4 @@
-"""Memory, for lesson 09b and `ladder serve`: each agent's log, keyed values and plans.
+"""Memory, for lesson 09b and the service: each agent's log, keyed values and plans.
 
 Values are always bound to a query's `?`, and never pasted into the SQL.
 """

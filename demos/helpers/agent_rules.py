@@ -1,4 +1,4 @@
-"""Plan with no model, as lesson 01a did: for `--rules`, in lesson 09b and `ladder serve`.
+"""Plan with no model, as lesson 01a did: for `--rules`, in lesson 09b and the service.
 
 A task is taken only if fixed patterns account for every word of it. The danger lies in their
 blanks, which could swallow a further order. So each kind of blank has a reader, in

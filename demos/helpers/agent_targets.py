@@ -1,4 +1,4 @@
-"""A model's plan may delete or overwrite only what the task names: in 09b and `ladder serve`.
+"""A model's plan may delete or overwrite only what the task names: in 09b and the service.
 
 What a sentence means is never judged. The task's words are compared with what is stored, and
 whatever that leaves in doubt is refused, so that the user can give the todo's number.

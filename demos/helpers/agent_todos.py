@@ -1,4 +1,4 @@
-"""One agent's todo list, for lesson 09b and `ladder serve`. An unknown number is a ValueError."""
+"""One agent's todo list, for lesson 09b and the service. An unknown number is a ValueError."""
 
 import json
 from collections.abc import Callable
