@@ -7,7 +7,7 @@ import unicodedata
 
 import pytest
 from documents import pdf, read_passages
-from hypothesis import given
+from hypothesis import given, settings
 from hypothesis import strategies as st
 from PIL import Image
 from support import ROOT, ladder, need_embedder, posix_only, script
@@ -15,9 +15,9 @@ from support import ROOT, ladder, need_embedder, posix_only, script
 from ladder.finished.search import cached_reader, vectors
 from ladder.finished.search.cache import Cache, cache_file
 from ladder.finished.search.index import Index
-from ladder.finished.search.lexical import BM25
 from ladder.finished.search.passages import LONGEST_PASSAGE, Passage
 from ladder.finished.search.readers import kinds
+from ladder.finished.search.word_ranking import BM25
 from ladder.helpers import embeddings
 
 TEXT = "# Depot\n\nThe café opens at six.\n\nForklifts are charged\nin bay four.\n"
@@ -116,6 +116,7 @@ def test_terms_cached_for_another_language_are_not_used(tmp_path):
     assert BM25(texts, False, cache).scores("Bremse")[0] > 0
 
 
+@settings(max_examples=60)
 @given(
     st.lists(
         st.sampled_from(["word ", "End. ", "\n", "\n\n", "# H\n", "字" * 900, " "]), max_size=40

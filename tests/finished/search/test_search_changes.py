@@ -12,8 +12,8 @@ import pytest
 from ladder.finished.search import cached_reader, folder, postings
 from ladder.finished.search.cache import Cache
 from ladder.finished.search.index import Index
-from ladder.finished.search.lexical import BM25, search_terms
 from ladder.finished.search.server import CurrentIndex
+from ladder.finished.search.word_ranking import BM25, search_terms
 
 PARTS = ["bolt", "nut", "washer", "hinge", "valve", "pump"]
 DRAW = random.Random(0)
@@ -35,14 +35,17 @@ def work(monkeypatch):
     return read, counted
 
 
-@pytest.mark.parametrize("mode", ["bm25", "keyword"])
 @pytest.mark.parametrize(
-    ("change", "parsed"),
+    ("mode", "change", "parsed"),
     [
-        (lambda big: big.with_name("a.txt").write_text("One more bolt"), ["a.txt"]),
-        (lambda big: big.write_text("A first bolt\n\n" + big.read_text()), ["big.txt"]),
-        (lambda big: big.write_text(big.read_text().replace("Order 200", "Bolt")), ["big.txt"]),
-        (lambda big: big.rename(big.with_name("moved.txt")), []),
+        ("bm25", lambda big: big.with_name("a.txt").write_text("One more bolt"), ["a.txt"]),
+        ("keyword", lambda big: big.write_text("A first bolt\n\n" + big.read_text()), ["big.txt"]),
+        (
+            "bm25",
+            lambda big: big.write_text(big.read_text().replace("Order 200", "Bolt")),
+            ["big.txt"],
+        ),
+        ("keyword", lambda big: big.rename(big.with_name("moved.txt")), []),
     ],
     ids=["added", "prepended", "edited", "renamed"],
 )

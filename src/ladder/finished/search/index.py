@@ -11,10 +11,10 @@ import numpy as np
 from ladder.finished.search.cache import Cache
 from ladder.finished.search.embedder import DEFAULT_EMBEDDER, NoEmbedder
 from ladder.finished.search.folder import Folder
-from ladder.finished.search.lexical import BM25, Overlap, Scores
 from ladder.finished.search.passages import Passage
 from ladder.finished.search.terms import is_english, seems_english, words
 from ladder.finished.search.vectors import Vectors
+from ladder.finished.search.word_ranking import BM25, Overlap, Scores
 
 Mode = Literal["keyword", "bm25", "vector", "hybrid"]
 RELATED = 0.25  # Below this similarity, a passage that shares no term is not a match.

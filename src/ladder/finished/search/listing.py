@@ -5,7 +5,7 @@ from collections.abc import Callable
 from pathlib import Path
 
 from ladder.errors import UsageError
-from ladder.finished.search.ignoring import GitIgnore
+from ladder.finished.search.gitignore import GitIgnore
 from ladder.finished.search.readers.blocks import some
 
 MOST_FILES = 200_000

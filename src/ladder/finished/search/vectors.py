@@ -7,8 +7,8 @@ import numpy as np
 from ladder.finished.search.cache import Cache, digest
 from ladder.finished.search.cutting import sentences
 from ladder.finished.search.embedder import load_embedder
-from ladder.finished.search.lexical import Scores
 from ladder.finished.search.spelling import plain
+from ladder.finished.search.word_ranking import Scores
 
 BATCH = 200
 
