@@ -162,7 +162,7 @@ def dead_url():
 @pytest.fixture(scope="module")
 def math_tools(tmp_path_factory):
     """Lesson 10's server, over a real pipe."""
-    from ladder.finished.servers.connection import python_server
+    from ladder.finished.servers.addresses import python_server
     from ladder.finished.servers.toolbox import open_tools
 
     out = tmp_path_factory.mktemp("out")

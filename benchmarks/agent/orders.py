@@ -17,7 +17,7 @@ from ladder.cli import agent
 from ladder.course.catalog import find_lesson
 from ladder.course.running import run_lesson as run_answer
 from ladder.course.running import run_quietly
-from ladder.finished.servers.connection import python_server
+from ladder.finished.servers.addresses import python_server
 from ladder.paths import COURSE
 from ladder.run import Outcome, Run
 from ladder.text import as_text

@@ -31,10 +31,6 @@ class BadReply(Exception):
     """A model's reply cannot be used. The message is written for the model, so it can try again."""
 
 
-class NoCall(BadReply):
-    """The reply is plain prose, with no attempt at a call."""
-
-
 class ToolFailure(Exception):
     """A tool refused a call or could not finish it."""
 

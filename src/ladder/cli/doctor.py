@@ -93,7 +93,7 @@ def recordings() -> str:
 
 
 def mcp() -> str:
-    from ladder.finished.servers.connection import python_server
+    from ladder.finished.servers.addresses import python_server
     from ladder.finished.servers.toolbox import open_tools
 
     with open_tools([python_server(COURSE / "demos" / "06a_mcp_server.py")]) as (tool, *_):

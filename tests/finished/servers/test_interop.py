@@ -15,7 +15,7 @@ from support import ROOT, ask, call, completion, ladder, native, need, result, s
 
 from ladder.finished.calls.schemas import strict_arguments
 from ladder.finished.calls.tool import Tool
-from ladder.finished.servers.connection import python_server
+from ladder.finished.servers.addresses import python_server
 from ladder.finished.servers.toolbox import open_tools
 
 PACKAGES = ROOT / "tests/node/node_modules/@modelcontextprotocol"

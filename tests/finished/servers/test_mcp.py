@@ -29,7 +29,7 @@ from support import (
 )
 
 from ladder.errors import LadderError
-from ladder.finished.servers.connection import HttpServer, parse_server
+from ladder.finished.servers.addresses import HttpServer, parse_server
 from ladder.finished.servers.toolbox import open_tools
 
 

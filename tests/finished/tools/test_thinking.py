@@ -4,7 +4,7 @@ import pytest
 from support import ROOT, need_extra
 
 from ladder.errors import ToolFailure
-from ladder.finished.servers.connection import python_server
+from ladder.finished.servers.addresses import python_server
 from ladder.finished.servers.toolbox import open_tools
 from ladder.finished.tools.thinking import SequentialThinking
 

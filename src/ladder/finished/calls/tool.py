@@ -1,9 +1,8 @@
 """A tool as the model and the checking code see it, and a call to one."""
 
-import inspect
 from collections.abc import Callable
 from dataclasses import dataclass, field
-from typing import Any, cast
+from typing import Any
 
 from ladder.errors import LadderError, ToolFailure
 from ladder.run import Run, call_text
@@ -53,14 +52,6 @@ class Tool:
         if self.unmarked:
             return "unmarked"
         return "writes" if self.origin and not self.read_only else ""
-
-    @classmethod
-    def of(cls, function: Callable[..., Any]) -> "Tool":
-        """Describe a Python function by its name, docstring and annotations."""
-        from pydantic import TypeAdapter
-
-        schema = TypeAdapter(cast(Any, function)).json_schema()
-        return cls(function.__name__, inspect.getdoc(function) or "", schema, function)
 
     def execute(self, run: Run, arguments: dict[str, Any]) -> Any:
         """Call the tool with checked arguments, and log its result or its failure."""

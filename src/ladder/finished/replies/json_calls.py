@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from typing import Any
 
-from ladder.errors import BadReply, NoCall
+from ladder.errors import BadReply
 from ladder.finished.calls.arguments import check_arguments, check_call
 from ladder.finished.calls.json_text import find_objects, parse_value
 from ladder.finished.calls.tool import DECLINE, Call, Schema, Tool
@@ -22,7 +22,7 @@ SEVERAL = "The reply holds more than one call. Send one call only."
 def find_json(text: str) -> list[dict[str, Any]]:
     if objects := list(find_objects(without_reasoning(text))):
         return objects
-    raise NoCall("The reply holds no JSON object. Reply with one JSON object only.")
+    raise BadReply("The reply holds no JSON object. Reply with one JSON object only.")
 
 
 def read_object(text: str, schema: Schema) -> dict[str, Any]:

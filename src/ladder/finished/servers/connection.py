@@ -6,7 +6,6 @@ import runpy
 import tempfile
 from collections.abc import AsyncIterator, Iterator
 from contextlib import AsyncExitStack, asynccontextmanager, contextmanager
-from contextvars import ContextVar
 from dataclasses import dataclass, replace
 from functools import cache
 from pathlib import Path
@@ -23,27 +22,16 @@ from mcp.types import Tool as ListedTool
 from ladder.errors import LadderError, innermost
 from ladder.finished.calls.odd_schemas import mended
 from ladder.finished.calls.tool import Tool
-from ladder.finished.servers.addresses import (
-    HttpServer,
-    Server,
-    parse_server,
-    python_server,
-    server_label,
-)
-from ladder.finished.servers.content import plain_value
+from ladder.finished.servers.addresses import HttpServer, Server, server_label
 from ladder.model.settings import load_settings
 from ladder.paths import COURSE
 from ladder.redaction import remember_among
 from ladder.text import last_lines, shorten
 
-# Scripts import these from here too.
-__all__ = ["HttpServer", "Server", "parse_server", "plain_value", "python_server", "server_label"]
-
 # The SDK logs a traceback for each stray line that a server prints. We report failures ourselves.
 logging.getLogger("mcp").addHandler(logging.NullHandler())
 logging.getLogger("client").addHandler(logging.NullHandler())
 
-IN_PROCESS = ContextVar("in_process", default=False)  # Evaluation saves a second a question by it.
 # The SDK gives a child only PATH, HOME and the like. Behind a proxy, it needs these as well.
 NETWORK_VARIABLES = (
     *("HTTP_PROXY", "HTTPS_PROXY", "ALL_PROXY", "FTP_PROXY", "NO_PROXY", "NODE_USE_ENV_PROXY"),
@@ -122,8 +110,6 @@ class Connector:
     async def _transport(self, stack: AsyncExitStack) -> Any:
         server = self.server
         if isinstance(server, StdioServerParameters):
-            if IN_PROCESS.get() and (own := in_process(server)):
-                return own
             network = {k: v for k, v in os.environ.items() if k.upper() in NETWORK_VARIABLES}
             child = server.model_copy(update={"env": network | (server.env or {})})
             return stdio_client(child, errlog=cast(TextIO, self.stderr))

@@ -22,11 +22,6 @@ NOTHING = "(The tool succeeded, and returned nothing.)"
 Content = types.ContentBlock | types.TextResourceContents | types.BlobResourceContents
 
 
-def plain_value(result: types.CallToolResult) -> Any:
-    """What a tool returned: the error flag first, then structured content, then every block."""
-    return read_result(result).value
-
-
 def read_result(result: types.CallToolResult) -> Result:
     """The structured content as the value. The text has the blocks too, where they say more."""
     texts = list(map(text_of, result.content))

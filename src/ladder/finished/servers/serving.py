@@ -1,26 +1,9 @@
-"""Serve Python functions as MCP tools, and a web application on a port."""
+"""Serve a web application on a port."""
 
-import functools
 import socket
-from collections.abc import Callable
 from typing import Any
 
-from mcp.server.mcpserver.exceptions import ToolError
-
-from ladder.errors import LadderError, ToolFailure
-
-
-def readable(function: Callable[..., Any]) -> Callable[..., Any]:
-    """The SDK hides the message of every exception but ToolError, so pass ours on as that."""
-
-    @functools.wraps(function)
-    def tool(*values: Any, **named: Any) -> Any:
-        try:
-            return function(*values, **named)
-        except ToolFailure as failure:
-            raise ToolError(str(failure)) from failure
-
-    return tool
+from ladder.errors import LadderError
 
 
 def listen(host: str, port: int) -> socket.socket:

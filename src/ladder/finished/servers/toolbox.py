@@ -3,7 +3,7 @@
 import re
 import time
 from collections import Counter
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager
 from dataclasses import replace
 from typing import Any
@@ -104,10 +104,9 @@ def open_toolbox(
 
 
 @contextmanager
-def open_tools(servers: Sequence[Server], names: Mapping[int, str] = {}) -> Iterator[list[Tool]]:
-    """Tools that give plain values. `names` gives some servers, by position, a name."""
-    named = [(names.get(position, ""), server) for position, server in enumerate(servers)]
-    with open_toolbox(named, Host()) as toolbox:
+def open_tools(servers: Sequence[Server]) -> Iterator[list[Tool]]:
+    """Tools that give plain values."""
+    with open_toolbox([("", server) for server in servers], Host()) as toolbox:
         yield [replace(tool, function=_plainly(tool.function)) for tool in toolbox.tools()]
 
 

@@ -12,7 +12,9 @@ from mcp.server import MCPServer
 from mcp.server.mcpserver.exceptions import ToolError
 
 from ladder.errors import LadderError, ToolFailure
-from ladder.finished.servers.connection import HttpServer, connect, plain_value
+from ladder.finished.servers.addresses import HttpServer
+from ladder.finished.servers.connection import connect
+from ladder.finished.servers.content import read_result
 from ladder.finished.service.refusal import REFUSALS, Refusal, as_refusal
 
 GREETING_SECONDS = 2.0  # A part that is up says so at once, however long its work takes.
@@ -73,8 +75,8 @@ class Remote:
             async with connect(server, GREETING_SECONDS) as client:
                 seconds = WORK_SECONDS[self._name]
                 result = await client.call_tool(method, arguments, seconds)
-            # Not plain_value for a success: it would unwrap the tools' own {"result": ...}.
-            return plain_value(result) if result.is_error else result.structured_content
+            # Not read_result for a success: it would unwrap the tools' own {"result": ...}.
+            return read_result(result) if result.is_error else result.structured_content
         except LadderError as error:
             raise self._down(error) from error
         except ToolFailure as failure:

@@ -11,7 +11,7 @@ from ladder.course.catalog import find_lesson
 from ladder.course.options import given_options, lesson_parser, own_options
 from ladder.course.running import run_quietly
 from ladder.display.terminal import format_event
-from ladder.finished.servers.connection import IN_PROCESS, in_process
+from ladder.finished.servers.connection import in_process
 from ladder.grading.evaluation.probes import Probe
 from ladder.grading.evaluation.results import Results, Trial
 from ladder.grading.evaluation.scoring import fault
@@ -26,16 +26,12 @@ def evaluate(
     progress: Callable[[str, int, int], None] = lambda *_: None,
 ) -> Results:
     results = Results(model=model.name, source=model.source)
-    before = IN_PROCESS.set(True)
-    try:
-        for done, probe in enumerate(probes):
-            progress("Probes", done, len(probes))
-            try:
-                results.trials.append(try_probe(probe, model))
-            except NotRecorded:
-                results.not_recorded += 1
-    finally:
-        IN_PROCESS.reset(before)
+    for done, probe in enumerate(probes):
+        progress("Probes", done, len(probes))
+        try:
+            results.trials.append(try_probe(probe, model))
+        except NotRecorded:
+            results.not_recorded += 1
     return results
 
 
