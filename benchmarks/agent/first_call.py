@@ -6,7 +6,8 @@ from pathlib import Path
 from typing import Any
 
 from ladder.cli.agent import limits_for
-from ladder.finished.agent.loop import Limits, solve
+from ladder.finished.agent.limits import Limits
+from ladder.finished.agent.loop import solve
 from ladder.finished.agent.protocols import PROTOCOLS
 from ladder.finished.calls.odd_schemas import mended
 from ladder.finished.calls.tool import Call, NotApproved, Tool

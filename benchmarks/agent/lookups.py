@@ -16,8 +16,8 @@ from pathlib import Path
 from typing import Any
 
 from ladder.cli import agent
-from ladder.course.running import run_lesson as run_answer
-from ladder.finished.agent.loop import Limits
+from ladder.course.running import run_lesson
+from ladder.finished.agent.limits import Limits
 from ladder.run import Outcome, Run
 from ladder.text import as_text
 
@@ -38,7 +38,7 @@ def cases(half: str) -> list[dict[str, Any]]:
 
 def attempt(run: Run, case: dict[str, Any], solver: str) -> tuple[bool, Outcome]:
     if solver in PEERS:
-        outcome = run_answer(PEERS[solver], run, case["question"], scripts=case["scripts"])
+        outcome = run_lesson(PEERS[solver], run, case["question"], scripts=case["scripts"])
     else:
         servers = [shlex.join([sys.executable, script]) for script in case["scripts"]]
         outcome = agent.answer(run, case["question"], server=servers, protocol=solver)

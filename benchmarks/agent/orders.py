@@ -15,8 +15,7 @@ from mcp import Client
 
 from ladder.cli import agent
 from ladder.course.catalog import find_lesson
-from ladder.course.running import run_lesson as run_answer
-from ladder.course.running import run_quietly
+from ladder.course.running import run_lesson, run_quietly
 from ladder.finished.servers.addresses import python_server
 from ladder.paths import COURSE
 from ladder.run import Outcome, Run
@@ -55,7 +54,7 @@ def first_call(run: Run, case: Case, solver: str) -> tuple[bool, Outcome]:
     elif solver == "vague":
         tools = asyncio.run(listed(VAGUE))
     wanted = dict(zip(good, tools, strict=True))[case["tool"]]  # The copy has the same order.
-    outcome = run_answer(propose, run, case["question"])
+    outcome = run_lesson(propose, run, case["question"])
     match outcome.answer.get("tool_calls"):
         case [{"function": {"name": name, "arguments": given}}] if name == wanted:
             return case["value"].lower() in given.lower(), outcome

@@ -20,7 +20,8 @@ from ladder.course.catalog import Lesson
 from ladder.course.command import command_line
 from ladder.errors import UsageError
 from ladder.finished.agent.guided.protocol import GuidedProtocol
-from ladder.finished.agent.loop import Limits, solve
+from ladder.finished.agent.limits import Limits
+from ladder.finished.agent.loop import solve
 from ladder.finished.agent.protocols import PROTOCOLS, ProtocolName
 from ladder.finished.calls.tool import Tool
 from ladder.finished.servers.resources_and_prompts import ResourcesAndPrompts

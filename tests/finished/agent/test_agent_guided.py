@@ -12,7 +12,8 @@ from ladder.errors import ToolFailure
 from ladder.finished.agent import loop
 from ladder.finished.agent.guided.protocol import GuidedProtocol
 from ladder.finished.agent.guided.subtasks import subtasks
-from ladder.finished.agent.loop import Limits, solve
+from ladder.finished.agent.limits import Limits
+from ladder.finished.agent.loop import solve
 from ladder.finished.calls.tool import Tool, object_schema
 from ladder.model.access import open_model
 from ladder.run import Run

@@ -7,7 +7,7 @@ import pytest
 from agent_support import run_loop
 from support import ask, call, completion, ladder, native, refusals, script
 
-from ladder.finished.agent.loop import Limits
+from ladder.finished.agent.limits import Limits
 from ladder.finished.agent.protocols import PROTOCOLS
 from ladder.finished.calls.tool import Tool, object_schema
 

@@ -1,16 +1,17 @@
 """What the protocols share: a conversation that is kept within the model's window."""
 
-from abc import abstractmethod
+from abc import ABC, abstractmethod
 from collections.abc import Mapping, Sequence
 from typing import TYPE_CHECKING, Any
 
 from ladder.errors import ContextFull, GaveUp
-from ladder.finished.agent.loop import Limits, Protocol
+from ladder.finished.agent.limits import Limits
 from ladder.finished.agent.repair import Messages
 from ladder.finished.calls.tool import Call, Result, Tool
 from ladder.finished.context.history import History, Turn
 from ladder.finished.context.offered_tools import Menu
 from ladder.finished.context.window import CHARACTERS_A_TOKEN, Window, estimate
+from ladder.finished.replies.reading import Reading
 from ladder.run import Outcome, Run
 from ladder.text import as_text, shorten
 
@@ -27,19 +28,25 @@ LONGEST_ERROR = 2000
 STOPPED = "Error: The program was stopped before a result came. The call may have run, or not."
 
 
-class Conversation(Protocol):
+class Conversation(ABC):
+    """It lasts for a whole chat. Each subclass is a protocol: one way to word calls and results."""
+
     prompt: str
     result_label = "Result: "
     question_label = ""
     most_tools = 128  # OpenAI takes no more.
 
     def __init__(self, run: Run, tools: Sequence[Tool], limits: Limits | None = None) -> None:
-        super().__init__(run, tools, limits)
+        self.run, self.tools, self.limits = run, tools, limits or Limits()
         self.window = Window(self.limits.tokens, self.limits.characters)
         self.menu = Menu(self.window, self.tool_size, self.most_tools)
         self.menu.stock(tools)
         self.history = History()
         self.guidance = ""  # The servers' own instructions.
+
+    @abstractmethod
+    def propose(self) -> Reading:
+        """The next move, with any arguments checked. Raises BadReply."""
 
     @abstractmethod
     def request(self) -> dict[str, Any]:
@@ -65,11 +72,13 @@ class Conversation(Protocol):
 
     @property
     def usable(self) -> Sequence[Tool]:
+        """Every tool that a proposed call may name."""
         return [*self.tools, *self.helpers]
 
     def restock(self, tools: Sequence[Tool]) -> None:
+        """These are the tools now: a server may change its list."""
         if tools != self.tools:
-            super().restock(tools)
+            self.tools = tools
             self.menu.stock(tools)
 
     def instruct(self, instructions: Mapping[str, str | None]) -> None:
@@ -100,6 +109,7 @@ class Conversation(Protocol):
         self.say("user", "\n".join([*recalled, self.question_label + question]))
 
     def finish(self, outcome: Outcome | None) -> None:
+        """The question is over. With no outcome, an error or Ctrl-C ended it."""
         self.turn.long_results_so_far = self.history.long_results.count
         if outcome:
             self.turn.ending = as_text(outcome.answer)
@@ -126,17 +136,20 @@ class Conversation(Protocol):
         return text
 
     def calling(self, call: Call) -> None:
+        """The proposed call is about to run."""
         self.turn.calls.append(shorten(str(call)))
         if call.tool in self.menu.tools:
             self.menu.offer([call.tool])
 
     def observe(self, result: Any) -> None:
+        """The proposed call ran, and this is its result."""
         self.run.show("Code sends", "the result goes back to the model")
         text = result.text if isinstance(result, Result) else as_text(result)
         self.turn.results.append(len(self.turn.messages))
         self.tell(self.result_label + self.fitted(text, self.turn.question))
 
     def fitted(self, text: str, question: str) -> str:
+        """A result or a document, cut to what the context can spare."""
         if len(text) <= self.window.characters / 4 and estimate(text) <= self._share(RESULT_SHARE):
             return text
         self.run.notice(
@@ -149,6 +162,7 @@ class Conversation(Protocol):
         self.tell(f"Error: The tool failed: {self.fitted(cause, self.turn.question)}")
 
     def object(self, cause: str) -> None:
+        """The last move was refused."""
         self.tell(f"Error: {shorten(cause, LONGEST_ERROR)}")
 
     def tell(self, text: str) -> None:
@@ -183,6 +197,16 @@ class Conversation(Protocol):
             self.window.learn(_prompt(request), reported if isinstance(reported, int) else 0)
             return response
 
+    def ask(self, messages: list[Any], **options: Any) -> Any:
+        request = {"model": self.run.model, "messages": messages, "temperature": 0, **options}
+        if self.run.typing and not (self.run.access and self.run.access.recording):
+            return self.run.stream(request, self.answer_so_far)
+        return self.run.client.chat.completions.create(**request)
+
+    def answer_so_far(self, text: str) -> str:
+        """The part of an unfinished reply that is worth showing as it is written."""
+        return ""
+
     def _make_room(self) -> None:
         """Summarise old turns first, then set this turn's results aside, oldest first."""
         if self._fullness() <= 1:
@@ -213,7 +237,7 @@ class Conversation(Protocol):
         """Describe any offered tool that the messages do not. Was there one?"""
         return False
 
-    def relist(self) -> None:
+    def relist(self) -> None:  # noqa: B027
         """Messages were cut and the cache is lost, so the system prompt may change too."""
 
     def _set_aside(self, text: str) -> str:

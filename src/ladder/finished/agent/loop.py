@@ -1,93 +1,19 @@
 """The one agent loop: think, check, call, observe. A protocol only decides how it is worded."""
 
 import time
-from abc import ABC, abstractmethod
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
 from typing import Any
 
 from ladder.errors import BadReply, GaveUp, ToolFailure
+from ladder.finished.agent.conversation import Conversation
 from ladder.finished.calls.rounded import restored, rounding_notice
 from ladder.finished.calls.tool import Call, NotApproved, Tool, plain
-from ladder.finished.replies.reading import Answer, Decline, Reading
+from ladder.finished.replies.reading import Answer, Decline
 from ladder.run import Outcome, Run, answered, declined, gave_up
 from ladder.text import as_text, shorten
 
 REFUSALS_IN_A_ROW = 3
 POLLING_PAUSE = 1.0  # Seconds before a call is made again at once.
-
-
-@dataclass(frozen=True)
-class Limits:
-    steps: int = 12
-    seconds: float = 600
-    characters: int = 28_000  # Of one request.
-    tokens: int = 8192  # The model's context, for a request and its reply.
-
-    def check_size(self, messages: list[Any], tools: Any = None) -> None:
-        if (size := len(as_text([messages, tools]))) > self.characters:
-            raise GaveUp(
-                f"The context has grown to {size:,} characters; the limit is {self.characters:,}."
-            )
-
-
-class Protocol(ABC):
-    """One conversation with the model. It lasts for a whole chat."""
-
-    model_steers = True  # The model picks each call after seeing the last result.
-
-    def __init__(self, run: Run, tools: Sequence[Tool], limits: Limits | None = None) -> None:
-        self.run = run
-        self.tools = tools
-        self.limits = limits or Limits()
-
-    @abstractmethod
-    def begin(self, question: str) -> None: ...
-
-    @abstractmethod
-    def propose(self) -> Reading:
-        """The next move, with any arguments checked. Raises BadReply."""
-
-    @abstractmethod
-    def observe(self, result: Any) -> None:
-        """The proposed call ran, and this is its result."""
-
-    @abstractmethod
-    def object(self, cause: str) -> None:
-        """The last move was refused, or its tool failed."""
-
-    @property
-    def usable(self) -> Sequence[Tool]:
-        """Every tool that a proposed call may name."""
-        return self.tools
-
-    def restock(self, tools: Sequence[Tool]) -> None:
-        """These are the tools now: a server may change its list."""
-        self.tools = tools
-
-    def calling(self, call: Call) -> None:  # noqa: B027
-        """The proposed call is about to run."""
-
-    def tool_failed(self, cause: str) -> None:
-        self.object(f"The tool failed: {cause}")
-
-    def finish(self, outcome: Outcome | None) -> None:  # noqa: B027
-        """The question is over. With no outcome, an error or Ctrl-C ended it."""
-
-    def fitted(self, text: str, question: str) -> str:
-        """A document that is to go with a question, cut to what the context can spare."""
-        return text
-
-    def answer_so_far(self, text: str) -> str:
-        """The part of an unfinished reply that is worth showing as it is written."""
-        return ""
-
-    def ask(self, messages: list[Any], **options: Any) -> Any:
-        self.limits.check_size(messages, options.get("tools"))
-        request = {"model": self.run.model, "messages": messages, "temperature": 0, **options}
-        if self.run.typing and not (self.run.access and self.run.access.recording):
-            return self.run.stream(request, self.answer_so_far)
-        return self.run.client.chat.completions.create(**request)
 
 
 def refuse_risky(tool: Tool, call: Call) -> None:
@@ -97,7 +23,7 @@ def refuse_risky(tool: Tool, call: Call) -> None:
 
 
 def solve(
-    protocol: Protocol,
+    protocol: Conversation,
     question: str,
     approve: Callable[[Tool, Call], None] = refuse_risky,
     *,
@@ -127,7 +53,7 @@ def solve(
 
 
 def _iterate(
-    protocol: Protocol,
+    protocol: Conversation,
     approve: Callable[[Tool, Call], None],
     current_tools: Callable[[], Sequence[Tool]],
     polling: bool,
@@ -155,8 +81,7 @@ def _iterate(
                     run.notice(notice)
                 return answered(move.plain)
             tool = next(tool for tool in protocol.usable if tool.name == move.tool)
-            if protocol.model_steers:  # Check.
-                refuse_repeat(move, made, failed, may_poll=polling and not tool.adds)
+            refuse_repeat(move, made, failed, may_poll=polling and not tool.adds)  # Check.
             run.checked(f"{move} is a valid call")
             approve(tool, move)
             if polling and made[-1:] == [move]:

@@ -7,7 +7,7 @@ from typing import Any
 
 from ladder.errors import BadReply
 from ladder.finished.agent.conversation import Conversation
-from ladder.finished.agent.loop import Limits
+from ladder.finished.agent.limits import Limits
 from ladder.finished.agent.repair import Messages
 from ladder.finished.calls.arguments import check_call
 from ladder.finished.calls.schemas import native_tool

@@ -7,7 +7,7 @@ from typing import Any
 
 from ladder.errors import BadReply
 from ladder.finished.agent.conversation import Conversation
-from ladder.finished.agent.loop import Limits
+from ladder.finished.agent.limits import Limits
 from ladder.finished.calls.arguments import find_tool
 from ladder.finished.calls.schemas import call_format, describe, without_unset
 from ladder.finished.calls.tool import DECLINE, Call, Tool, object_schema

@@ -16,7 +16,7 @@ from ladder.finished.agent.guided.examples import EXAMPLES, OPENING, REQUEST, af
 from ladder.finished.agent.guided.ids import KnownIds
 from ladder.finished.agent.guided.steering import Steering, WrongTurn
 from ladder.finished.agent.guided.subtasks import LIKELY, subtasks
-from ladder.finished.agent.loop import Limits
+from ladder.finished.agent.limits import Limits
 from ladder.finished.agent.repair import Messages
 from ladder.finished.agent.text_protocols import TextProtocol
 from ladder.finished.calls.arguments import find_tool
