@@ -1,8 +1,12 @@
 """Lesson 06f's loop and the lessons that change it, provoked by scripted replies."""
 
+import io
 import json
 import re
+import shutil
 import sys
+from importlib import import_module
+from pathlib import Path
 
 import pytest
 from support import (
@@ -16,12 +20,13 @@ from support import (
     ladder,
     native,
     need,
-    result,
+    python,
     script,
 )
 
 from ladder.authoring.quotes import definitions
 from ladder.course.catalog import find_lesson
+from ladder.errors import ServerFailure
 
 
 def calls(*made):
@@ -32,6 +37,16 @@ def calls(*made):
 
 ORDER = ("get_order", {"order_id": 1002})
 CANCEL = ("cancel_order", {"order_id": 1004})
+
+
+@pytest.fixture(autouse=True)
+def order_desk_in_this_process(monkeypatch):
+    """Quicker than a pipe. The recorded runs, and each `--server` here, use a real one."""
+    names = {n: find_lesson(n).load()["answer"].__globals__ for n in ("06f", "11b", "11c")}
+    desk, address = import_module("06e_orders_server").mcp, names["06f"]["server_address"]
+    for lesson in names.values():
+        monkeypatch.setitem(lesson, "SERVER", desk)
+    monkeypatch.setitem(names["06f"], "server_address", lambda s: s if s is desk else address(s))
 
 
 def assert_well_formed(messages):
@@ -79,16 +94,20 @@ def test_a_model_that_never_stops_is_stopped(model, lesson, requests):
 
 
 @pytest.mark.parametrize(
-    ("typed", "flags", "ran"), [("", [], 0), ("no\n", [], 0), ("y\n", [], 1), ("", ["--yes"], 1)]
+    ("typed", "yes", "ran"), [("", False, 0), ("no\n", False, 0), ("y\n", False, 1), ("", True, 1)]
 )
-def test_a_change_needs_approval(model, typed, flags, ran):
+def test_a_change_needs_approval(model, monkeypatch, typed, yes, ran):
+    monkeypatch.setattr("sys.stdin", io.StringIO(typed))
     model.says(calls(CANCEL), "Cancelled.")
-    report = result(script("06f", "--json", *flags, input=typed))
+    report = ask("06f", yes=yes)
     assert (len(report["calls"]), report["status"]) == (ran, "answered" if ran else "declined")
 
 
-def test_all_pages_of_another_servers_tools_are_offered(model):
-    ask("06f", server=command(AWKWARD, "empty-cursor"))
+def test_all_pages_of_tools_are_offered_and_a_dead_server_ends_the_loop(model):
+    model.says(calls(("crash", {})))
+    with pytest.raises(ServerFailure):
+        ask("06f", server=command(AWKWARD, "empty-cursor"))
+    assert len(model.requests) == 1
     assert {"ship", "hang"} <= {tool["function"]["name"] for tool in model.requests[0]["tools"]}
 
 
@@ -117,6 +136,20 @@ def test_a_chat_remembers_and_outlasts_a_refusal_and_a_failed_request(model):
     assert [m["content"] for m in messages if m["role"] == "user"] == ["What?", "Cancel.", "Again?"]
 
 
+def test_the_notes_steps_carry_the_loop_off(model):
+    lesson = find_lesson("06f")
+    note = lesson.note.read_text("utf-8").partition("### A server for it")[2]
+    server, ending = re.findall(r"```python\n(.*?)```", note, re.DOTALL)[:2]
+    script_lines = lesson.path.read_text("utf-8").splitlines(keepends=True)
+    setting = re.search(r"set `(SERVER = .*?)`", note)[1]
+    Path("pantry.py").write_text(server)
+    Path("agent.py").write_text(re.sub("SERVER = .*", setting, "".join(script_lines[:-4])) + ending)
+    shutil.copytree(ROOT / "demos/helpers", "helpers")
+    model.says(calls(("count_jars", {"food": "rice"})), "Three jars.")
+    assert python("agent.py", "How much rice is there?").stdout == "answered Three jars.\n"
+    assert json.loads(model.last_told()) == {"food": "rice", "jars": 3}
+
+
 def test_a_case_is_judged_by_facts_and_actions():
     names = find_lesson("11a").load()
     case = names["Case"]("Which truck?", ["18"], ["get_order"])
@@ -137,8 +170,9 @@ def test_the_notes_pytest_command_passes_and_catches_both_kinds_of_change(tmp_pa
     note = find_lesson("11a").note.read_text("utf-8")
     *flags, _, tests = re.search(r"ladder (exec --replay .* -- pytest .*)", note)[1].split()
 
-    def run():
-        return ladder(*flags, sys.executable, "-m", "pytest", tests, tracebacks=True)
+    def run(*options):
+        words = [*flags, sys.executable, "-m", "pytest", tests, "--tb=line", *options]
+        return ladder(*words, env={"PYTEST_DISABLE_PLUGIN_AUTOLOAD": "1"}, tracebacks=True)
 
     assert "6 passed, 2 xfailed" in (done := run()).stdout and done.returncode == 0
     lesson = tmp_path / "demos/11a_test_your_agent.py"
@@ -146,7 +180,7 @@ def test_the_notes_pytest_command_passes_and_catches_both_kinds_of_change(tmp_pa
     lesson.write_text(text.replace('IN_USE = "usual"', 'IN_USE = "friendly"'), "utf-8")
     assert "get_shipment never ran" in (done := run()).stdout and done.returncode == 1
     lesson.write_text(text.replace('"usual": PROMPT', '"usual": PROMPT + " Be brief."'), "utf-8")
-    assert "Be brief." in (done := run()).stderr and done.returncode == 1
+    assert "Be brief." in (done := run("-x")).stderr and done.returncode == 1
 
 
 def test_the_same_agent_in_a_framework_replays():

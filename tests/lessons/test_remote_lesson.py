@@ -7,7 +7,7 @@ import json
 import re
 import runpy
 import sys
-from contextlib import ExitStack
+from contextlib import ExitStack, nullcontext
 
 import httpx2
 import pytest
@@ -132,6 +132,21 @@ def test_a_client_elsewhere_or_with_an_unknown_scope_cannot_register(desk):
     assert desk.register(scope="everything").json()["error"] == "invalid_client_metadata"
 
 
+@pytest.fixture(scope="module")
+def url():
+    """One server for the clients below. None of them relies on an order that another cancels."""
+    with serving(SERVER, "--port", "0") as server:
+        yield f"{server.url}/mcp"
+        server.terminate()
+        server.wait()
+
+
+@pytest.fixture
+def shared_server(url, monkeypatch):
+    names = find_lesson("11d").load()["answer"].__globals__
+    monkeypatch.setitem(names, "own_server", lambda script: nullcontext(url))
+
+
 def calls(*tools):
     made = [native(tool, '{"order_id": 1004}', id=tool) for tool in tools]
     return completion(finish="tool_calls", tool_calls=made)
@@ -141,7 +156,7 @@ def stages(report, label):
     return [event.text for event in report["run"].events if event.label == label]
 
 
-def test_the_client_does_not_step_up_and_the_table_is_tried(model):
+def test_the_client_does_not_step_up_and_the_table_is_tried(model, shared_server):
     model.says(calls("cancel_order", "get_order"), "Cancelled.")
     report = ask("11d", "Cancel order 1004.", yes=True, compare=True)
     assert (report["status"], report["model_calls"]) == ("declined", 1)
@@ -155,14 +170,14 @@ def test_the_client_does_not_step_up_and_the_table_is_tried(model):
     ]
 
 
-def test_the_write_scope_does_not_replace_approval(model, monkeypatch):
+def test_the_write_scope_does_not_replace_approval(model, shared_server, monkeypatch):
     monkeypatch.setattr("sys.stdin.readline", lambda: "n\n", raising=False)
     model.says(calls("cancel_order"), "Cancelled.")
     report = ask("11d", "Cancel order 1004.", write=True)
     assert (report["status"], report["calls"]) == ("declined", [])
 
 
-def test_no_secret_or_port_is_shown_and_the_model_is_sent_what_06f_sends(model):
+def test_no_secret_or_port_is_shown_and_the_model_is_sent_what_06f_sends(model, shared_server):
     model.says(calls("get_order"), "Saddles.")
     shown = "\n".join(e.text for e in ask("11d", "Order 1004?")["run"].events if not e.is_traffic)
     assert "< access_token: ...\n" in shown and "127.0.0.1:PORT" in shown
@@ -188,17 +203,14 @@ def test_a_proxy_is_not_used_and_the_server_is_stopped(monkeypatch, dead_url, tm
 
 
 @posix_only
-def test_ladder_tools_logs_in_and_steps_up(tmp_path):
+def test_ladder_tools_logs_in_and_steps_up(url, tmp_path):
     browser = tmp_path / "browser"
     visit = "import httpx2, sys\nhttpx2.get(sys.argv[1], follow_redirects=True, trust_env=False)"
     browser.write_text(f"#!{sys.executable}\n{visit}")
     browser.chmod(0o700)
-    with serving(SERVER, "--port", "0") as server:
-        where, env = ["--server", f"{server.url}/mcp"], {"BROWSER": str(browser)}
-        assert "get_order" in ladder("tools", "--login", *where, env=env).stdout
-        done = ladder("tools", "cancel_order", "order_id=1010", "--yes", *where, env=env)
-        assert "ladder tools --login TOOL" in done.stderr
-        done = ladder("tools", "cancel_order", "order_id=1010", "--yes", "--login", *where, env=env)
-        assert "cancelled" in done.stdout, done.stderr
-        server.terminate()
-        server.wait()
+    where, env = ["--server", url], {"BROWSER": str(browser)}
+    assert "get_order" in ladder("tools", "--login", *where, env=env).stdout
+    done = ladder("tools", "cancel_order", "order_id=1004", "--yes", *where, env=env)
+    assert "ladder tools --login TOOL" in done.stderr
+    done = ladder("tools", "cancel_order", "order_id=1004", "--yes", "--login", *where, env=env)
+    assert "cancelled" in done.stdout, done.stderr
