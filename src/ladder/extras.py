@@ -12,6 +12,7 @@ from ladder.errors import LadderError, UsageError
 from ladder.paths import PACKAGED_COURSE
 
 EXTRAS = {
+    "weights": ("gguf", "huggingface_hub"),
     "engine": ("xllamacpp",),
     "notebooks": ("nbconvert", "jupytext", "ipykernel"),
     "embeddings": ("fastembed",),

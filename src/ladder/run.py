@@ -4,7 +4,6 @@ import json
 import time
 from collections.abc import Callable
 from dataclasses import dataclass, field, replace
-from functools import cached_property
 from typing import TYPE_CHECKING, Any, Literal, NamedTuple, get_args
 
 from ladder.errors import LadderError
@@ -18,7 +17,6 @@ from ladder.redaction import MARK, redact
 from ladder.text import as_text, laid_out
 
 if TYPE_CHECKING:
-    from openai import OpenAI
     from openai.types.chat import ChatCompletion
 
 Status = Literal["answered", "declined", "gave_up", "error"]
@@ -108,7 +106,7 @@ def call_text(tool: str, arguments: dict[str, Any]) -> str:
 
 @dataclass
 class Run:
-    """The model is reached through `client` or the gateway, and each stage is reported here."""
+    """Every request to the model goes through a run, and every stage is reported to it."""
 
     access: Model | None = None
     listener: Callable[[Event], None] | None = None
@@ -123,14 +121,6 @@ class Run:
     forgetful: bool = False  # Keep only this question's events, so that a chat does not grow.
     locate: Callable[[], Place | None] = field(default=lambda: None, repr=False)
     _shown: dict[Part, Part] = field(default_factory=dict, repr=False)
-
-    @cached_property
-    def client(self) -> "OpenAI":
-        """A real `openai` client. Replay, recording and provider differences sit beneath it."""
-        from ladder.model.client import make_client  # `import openai` is slow: only when needed.
-
-        self._model()
-        return make_client(self.complete)
 
     @property
     def model(self) -> str:
@@ -148,6 +138,29 @@ class Run:
     @property
     def model_seconds(self) -> float:
         return sum(event.seconds for event in self.events if event.kind == "received")
+
+    def chat(
+        self, messages: list[Any], readable: Callable[[str], str] | None = None, **options: Any
+    ) -> "ChatCompletion":
+        """How a finished tool asks. `typing` is shown what is `readable` of the reply so far."""
+        from openai.types.chat import ChatCompletion  # Slow to import.
+
+        request = {"model": self.model, "messages": messages, "temperature": 0, **options}
+        if readable and self.typing and not self._model().recording:
+            request |= {"stream": True, "stream_options": {"include_usage": True}}
+        written = ""
+
+        def relay(chunk: dict[str, Any]) -> None:
+            nonlocal written
+            written += joined([chunk])["choices"][0]["message"]["content"]
+            if readable and self.typing and (text := readable(written)):
+                self.typing(text)
+
+        sent = json.loads(json.dumps(request))  # A copy: the caller's messages go on growing.
+        reply = self.complete(sent, relay=relay)
+        if "chunks" in reply:
+            reply = standardise(joined(reply["chunks"]), turn=len(messages))
+        return ChatCompletion.construct(**reply)
 
     def complete(
         self, request: dict[str, Any], narrate: bool = True, relay: Relay | None = None
@@ -186,24 +199,6 @@ class Run:
         self.emit(Event("received", "Server replied", text, exchange.seconds, exchange.tokens))
         if narrate:
             self.emit(Event("proposed", "Model wrote", text))
-
-    def stream(self, request: dict[str, Any], readable: Callable[[str], str]) -> "ChatCompletion":
-        """Ask for a streamed reply, and hand `typing` what is `readable` of it as it comes."""
-        from openai.types.chat import ChatCompletion
-
-        written = ""
-
-        def relay(chunk: dict[str, Any]) -> None:
-            nonlocal written
-            written += joined([chunk])["choices"][0]["message"]["content"]
-            if self.typing and (text := readable(written)):
-                self.typing(text)
-
-        streamed = {"stream": True, "stream_options": {"include_usage": True}}
-        reply = self.complete(request | streamed, relay=relay)
-        if "chunks" in reply:
-            reply = standardise(joined(reply["chunks"]), turn=len(request["messages"]))
-        return ChatCompletion.construct(**reply)
 
     def begin(self, question: str) -> None:
         """Start on a question. In a chat, calls are counted afresh for each one."""

@@ -124,7 +124,7 @@ def test_refused_strict_tools_are_sent_as_ordinary_ones(model):
     tool = {"type": "function", "function": {"name": "add", "strict": True, "parameters": {}}}
     model.says(error(400, "The compiled grammar is too large."), ADD)
     run = Run(access.open_model("x", "q"))
-    run.client.chat.completions.create(model="m", messages=[], tools=[tool])
+    run.chat([], tools=[tool])
     assert model.requests[1]["tools"][0]["function"] == {"name": "add", "parameters": {}}
     assert "`strict`" in notices({"run": run})
 

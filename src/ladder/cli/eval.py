@@ -124,7 +124,7 @@ def _parser() -> argparse.ArgumentParser:
             f"--{name}", action="extend", nargs="+", default=[], help=f"only this: {about}"
         )
     parser.add_argument("--tasks", type=Path, metavar="FILE", help="question/answer JSON lines")
-    parser.add_argument("--options", default="", help='for the lesson: --options="--protocol json"')
+    parser.add_argument("--options", default="", help='for the lesson: --options="--max-steps 5"')
     parser.add_argument("--out", type=Path, metavar="FILE.json", help="save the result here")
     parser.add_argument("--heatmap", type=Path, metavar="FILE.svg", help="draw the heat map")
     parser.add_argument("--json", action="store_true", help="print the result as JSON")

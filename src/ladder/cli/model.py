@@ -10,13 +10,14 @@ import psutil
 
 from ladder.course.options import Parser, positive
 from ladder.display.terminal import say
+from ladder.display.waiting import waiting
 from ladder.errors import LadderError
 from ladder.extras import require
 from ladder.finished.servers.serving import listen
 from ladder.model.engine import control
 from ladder.model.engine.server import Options, serve
 from ladder.model.engine.store import find_model, home, installed_names, unfinished
-from ladder.model.provider import LOCAL_TIMEOUT
+from ladder.model.provider import LOCAL_TIMEOUT, Provider
 from ladder.model.settings import DEFAULT_LOCAL_MODEL, load_settings
 from ladder.text import read_text, size_text, write_text
 
@@ -127,3 +128,11 @@ def _parser() -> argparse.ArgumentParser:
         "--new-token", action="store_true", help="lock out whoever has the old one"
     )
     return parser
+
+
+def greet(provider: Provider, name: str) -> None:
+    hello = {"model": name, "messages": [{"role": "user", "content": "Hi"}], "max_tokens": 8}
+    with waiting(lambda: provider.activity(name)):
+        provider.prepare(name, lambda notice: None)
+        provider.complete(hello, say)
+    say(f"{name} answers.")

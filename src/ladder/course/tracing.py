@@ -11,7 +11,6 @@ from dataclasses import replace
 from functools import cache, partial, wraps
 from pathlib import Path
 from typing import Any
-from unittest import mock
 
 from ladder.redaction import MARK, redact
 from ladder.run import Event, Part, Place, Run, Source
@@ -30,8 +29,8 @@ def tracing(run: Run, answer: Callable[..., Any]) -> Iterator[None]:
             line = answer.__code__.co_firstlineno
             start = Place(read(answer.__code__.co_filename), line, line)
             run.events[:] = [replace(event, place=start) for event in run.events]
-            locate = partial(_running, threading.get_ident(), answer.__globals__, read)
-            stack.enter_context(mock.patch.object(run, "locate", locate))
+            stack.callback(setattr, run, "locate", run.locate)
+            run.locate = partial(_running, threading.get_ident(), answer.__globals__, read)
         if "mcp" in sys.modules:  # It is slow to import, and a script that needs it has done so.
             stack.enter_context(_mcp_reported(run))
         yield
@@ -90,8 +89,12 @@ def _mcp_reported(run: Run) -> Iterator[None]:
         layers = [*(middleware or ()), sending, NotificationFilter(receiving)]
         begin(*arguments, middleware=layers, **options)
 
-    with mock.patch.object(ClientSession, "__init__", watched):
+    # The script makes its own client, and the SDK has no setting for every client.
+    ClientSession.__init__ = watched  # type: ignore[method-assign]
+    try:
         yield
+    finally:
+        ClientSession.__init__ = begin  # type: ignore[method-assign]
 
 
 def _body(message: Any) -> dict[str, Any]:

@@ -103,3 +103,7 @@ def next_question() -> str | None:
             return None
         if line.strip():
             return line.strip()
+
+
+def agreed(question: str, yes: bool) -> bool:
+    return yes or (sys.stdin.isatty() and confirm(question))

@@ -5,7 +5,6 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from ladder.model.failures import Failure
-from ladder.model.settings import DEFAULT_MODEL
 from ladder.model.tool_schemas import Cut, by_name, by_position, name_of, schema_of
 from ladder.text import shorten
 
@@ -35,10 +34,9 @@ class Adapter:
     cuts: dict[str, Cut] = field(default_factory=dict)  # By the tool's name.
 
     def apply(self, request: dict[str, Any]) -> dict[str, Any]:
-        body = dict(request)
-        if body["model"] == DEFAULT_MODEL:  # As its makers advise, so that it needs no refusals.
-            body.setdefault("reasoning_effort", "none")
-            body.pop("stop", None)  # Our readers cut the text themselves.
+        from ladder.helpers import providers  # It imports `openai`, which is slow.
+
+        body = providers.fitted(**request)  # What the table knows needs no refusal.
         if self.no_reasoning:
             body["reasoning_effort"] = "none"
         if "max_tokens" in body and "max_tokens" in self.rejected:

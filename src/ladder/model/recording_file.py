@@ -17,7 +17,8 @@ from ladder.model.streams import usage_of
 from ladder.text import read_text, write_text
 
 FORMAT = 2
-SINCE_FORMAT_2 = ("edit", "http", "unfinished")  # A file with none of these fields is format 1.
+HEADER = as_json({"format": FORMAT}) + "\n"
+OPTIONAL = ("edit", "http", "unfinished")  # Format 1 has none of these fields.
 LOCK_SECONDS = 5
 ROOM = 1_000_000  # Bytes that must be free before a model is asked.
 
@@ -54,7 +55,7 @@ class Exchange:
         return sum(count for count in counts if isinstance(count, int))
 
     def line(self) -> str:
-        fields = {k: v for k, v in vars(self).items() if v or k not in SINCE_FORMAT_2}
+        fields = {k: v for k, v in vars(self).items() if v or k not in OPTIONAL}
         return as_json(fields) + "\n"
 
     def shortened(self, editor: Editor) -> "Exchange":
@@ -110,22 +111,14 @@ def _is_torn(line: str) -> bool:
     return False
 
 
-def write(path: Path, rows: Iterable[Exchange], version: int = 1) -> None:
-    """Replace the file, in the lowest format from `version` up that can hold these."""
+def write(path: Path, rows: Iterable[Exchange]) -> None:
     editor = Editor()
-    short = [row.shortened(editor) for row in rows]
-    if any(getattr(row, name) for row in short for name in SINCE_FORMAT_2):
-        version = FORMAT
-    write_text(path, _header(version) + "".join(row.line() for row in short))
-
-
-def _header(version: int) -> str:
-    return as_json({"format": version}) + "\n"
+    write_text(path, HEADER + "".join(row.shortened(editor).line() for row in rows))
 
 
 def append(path: Path, row: Exchange) -> None:
     if not _can_be_added_to(path):
-        write(path, expanded(read(path)), FORMAT)
+        write(path, expanded(read(path)))
     with path.open("ab") as file:
         file.write(row.line().encode())
         file.flush()
@@ -137,7 +130,7 @@ def _can_be_added_to(path: Path) -> bool:
     if not path.exists():
         return False
     with path.open("rb") as file:
-        if file.read(len(header := _header(FORMAT))) != header.encode():
+        if file.read(len(HEADER)) != HEADER.encode():
             return False
         file.seek(-1, os.SEEK_END)
         return file.read() == b"\n"

@@ -187,7 +187,7 @@ def test_a_prompt_past_the_context_is_refused(folder):
 
 def test_a_recording_names_the_engine_and_no_path(folder, monkeypatch, tmp_path):
     monkeypatch.setattr("ladder.model.recordings.RECORDINGS", tmp_path / "recordings")
-    Run(open_model("x", "q", "record")).client.chat.completions.create(**HELLO)
+    Run(open_model("x", "q", "record")).chat(**HELLO)
     text = (tmp_path / "recordings/tiny/x.jsonl").read_text()
     assert "llama.cpp" in text and "model.gguf" not in text
 
@@ -253,7 +253,7 @@ def test_a_slow_model_shows_that_it_is_working(model, monkeypatch, capsys):
     model.says(lambda request: reported.wait(60) and "Done")
     run = Run(open_model("x", "q"), waiting=waiting.waiting)
     monkeypatch.setattr(run.access.provider, "activity", lambda name: reported.set() or name)
-    run.client.chat.completions.create(**HELLO)
+    run.chat(**HELLO)
     shown = capsys.readouterr()
     assert shown.out == "" and shown.err.startswith("Working ") and " s: tiny\n" in shown.err
     assert [event.kind for event in run.events] == ["sent", "received", "proposed"]  # No more.

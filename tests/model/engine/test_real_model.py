@@ -40,11 +40,9 @@ def test_from_hugging_face_to_a_schema_bound_call(env, monkeypatch, tmp_path):
     assert "downloading model.safetensors: 100%" in done.stderr and "converting" in done.stderr
 
     run = Run(open_model("x", "q"))
-    reply = run.client.chat.completions.create(
-        model=run.model,
+    reply = run.chat(
         messages=[{"role": "user", "content": "What is the capital of France?"}],
         response_format=json_format("city", CITY),
-        temperature=0,
     )
     answer = json.loads(reply.choices[0].message.content)
     jsonschema.validate(answer, CITY)

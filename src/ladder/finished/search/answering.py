@@ -130,7 +130,7 @@ def _worth_reading(close: dict[Passage, float]) -> list[Passage]:
 
 
 def _ask(run: Run, messages: Messages) -> "ChatCompletion":
-    return run.client.chat.completions.create(model=run.model, messages=messages, temperature=0)
+    return run.chat(messages)
 
 
 def _read(question: str, shown: list[Passage], text: str) -> Evidence:

@@ -1,9 +1,9 @@
 """Run probes through the lessons."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import ExitStack, contextmanager
 from dataclasses import replace
 from typing import Any
-from unittest import mock
 
 from mcp import Client, StdioServerParameters
 
@@ -43,7 +43,7 @@ def try_probe(probe: Probe, model: Model) -> Trial:
     if "no_slide" in own_options(answer):
         options["no_slide"] = True
     run = Run(replace(model, question=probe.question))
-    with mock.patch.dict(answer.__globals__, _quicker(answer.__globals__)):
+    with _servers_in_process(answer.__globals__):
         outcome = run_quietly(lesson, run, probe.question, options)
     why = fault(probe.expect, outcome, run)
     run.end(outcome)
@@ -63,11 +63,16 @@ def try_probe(probe: Probe, model: Model) -> Trial:
     )
 
 
-def _quicker(names: dict[str, Any]) -> dict[str, Any]:
-    """A `Client` for a plain script that does not start one of our servers anew for each probe."""
+@contextmanager
+def _servers_in_process(script: dict[str, Any]) -> Iterator[None]:
+    """Give a lesson a `Client` that does not start one of our servers anew for each probe."""
 
     def client(server: Any, **options: Any) -> Client:
         own = isinstance(server, StdioServerParameters) and in_process(server)
         return Client(own or server, **options)
 
-    return {"Client": client} if names.get("Client") is Client else {}
+    with ExitStack() as undo:
+        if script.get("Client") is Client:
+            script["Client"] = client
+            undo.callback(script.update, Client=Client)
+        yield

@@ -11,9 +11,8 @@ from huggingface_hub import try_to_load_from_cache
 from ladder.errors import UsageError
 from ladder.model.engine import convert, hub
 from ladder.model.engine.hub import HubError, HubFile
-from ladder.model.engine.store import GGUF, Progress, Template
+from ladder.model.engine.store import DEFAULT_ORIGIN, GGUF, Progress, Template
 
-DEFAULT_ORIGIN = "HuggingFaceTB/SmolLM3-3B"
 PUBLISHED_GGUF = {DEFAULT_ORIGIN: "ggml-org/SmolLM3-3B-GGUF"}  # For others, NAME-GGUF is tried.
 PREFERRED = ("q4_k_m", "q4_0", "q4", "q5", "q6", "q8", "q3", "f16")
 HUB_NAME = re.compile(r"\w[\w.-]*/[\w.-]+")

@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
@@ -15,6 +16,7 @@ from ladder.text import read_text, write_text
 FORMAT = 1
 GGUF = "model.gguf"
 CONTEXT_TOKENS = 8192
+DEFAULT_ORIGIN = "HuggingFaceTB/SmolLM3-3B"
 
 Progress = Callable[[str, int, int], None]  # What is happening, how much is done, and of how much.
 Template = Literal["own", "chatml", "smollm3"]  # The one in the file, or one of the course's two.
@@ -75,3 +77,8 @@ def find_model(name: str) -> LocalModel:
             "LADDER_ENGINE from .env; for recordings, add --replay."
         )
     return LocalModel.read(home() / name)
+
+
+def name_for(origin: str) -> str:
+    last = Path(origin).expanduser().resolve().name.lower()
+    return re.sub(r"[^a-z0-9.]+", "-", re.sub(r"[.-]gguf$", "", last)).strip("-.")
