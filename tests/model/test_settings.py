@@ -6,8 +6,8 @@ import pytest
 from strict import DEFAULT_MODELS
 from support import KEY, ROOT, error, ladder, result, script
 
-from ladder.cli.setup import _name_for
 from ladder.errors import UsageError
+from ladder.model.engine.store import name_for
 from ladder.model.ollama import RECOMMENDED
 from ladder.model.settings import load_settings, read_env_file
 
@@ -50,7 +50,7 @@ def test_each_block_of_an_example_names_a_model_that_exists(env, example):
         if (found := load_settings()).live:
             found.check()
             names.append(found.values["OPENAI_MODEL"])
-    ollamas = _name_for(RECOMMENDED) if example == ".env.example" else RECOMMENDED
+    ollamas = name_for(RECOMMENDED) if example == ".env.example" else RECOMMENDED
     assert {*DEFAULT_MODELS, ollamas} <= set(names)
 
 

@@ -183,6 +183,10 @@ def matrix(notes_folder: str) -> str:
     return f"{table(['Lesson', 'Minutes', 'Assumes', *CAPABILITIES], rows)}\n\n{key}."
 
 
+def capability_names(_: str) -> str:
+    return table(["Tag", "Capability"], [list(pair) for pair in CAPABILITIES.items()])
+
+
 def short_path(notes_folder: str) -> str:
     way = learning_paths()
     rows = [
@@ -196,6 +200,7 @@ GENERATORS: dict[str, Generator] = {
     "output": output,
     "code": code,
     "matrix": matrix,
+    "names": capability_names,
     "short": short_path,
     "change": change,
     "sent": sent,
