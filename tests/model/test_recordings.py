@@ -160,3 +160,10 @@ def test_shipped_recordings_say_where_they_came_from():
             assert item.engine.startswith(("Ollama", "llama.cpp")) and re.fullmatch(
                 r"[\d-]{10}", item.date
             )
+
+
+def test_the_changelogs_ported_script_runs(course, model):
+    _, ported = re.findall(r"(?s)```python\n(.*?)```", (ROOT / "CHANGELOG.md").read_text("utf-8"))
+    (mine := course / "demos/20_mine.py").write_text(ported)
+    model.says("Hi")
+    assert result(python(mine, "--json"))["answer"] == "Hi"
