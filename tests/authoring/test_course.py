@@ -16,7 +16,7 @@ from ladder.course.catalog import find_lesson, lessons
 
 HEADINGS = ["The question", "The new lines", "Real output", "Capabilities", "Where it breaks"]
 HEADINGS += ["Things to try", "Next"]
-LAYERS = ["errors", "redaction", "text", "paths", "helpers", "extras", "model", "run", "display"]
+LAYERS = ["errors", "redaction", "paths", "helpers", "text", "extras", "model", "run", "display"]
 LAYERS += ["finished", "course", "grading", "authoring", "cli"]
 EACH = pytest.mark.parametrize("lesson", lessons(), ids=lambda lesson: lesson.number)
 

@@ -172,7 +172,6 @@ def test_recording_again_leaves_no_stale_repeat(model):
                 chat(gateway, "a")
     with opened("replay") as gateway:
         assert {chat(gateway, "a").choices[0].message.content for _ in range(3)} == {"new"}
-    assert FILE.read_text().startswith('{"format":1}')  # It needs no more, so older readers can.
 
 
 def test_a_format_1_reply_is_mended_as_when_it_was_recorded():

@@ -169,8 +169,7 @@ def test_such_a_reply_is_recorded_and_replayed(model, monkeypatch, tmp_path):
     monkeypatch.setattr(recordings, "RECORDINGS", tmp_path)
     model.says(error(500, "error parsing tool call"))
     for mode in ("record", "replay"):
-        client = Run(access.open_model("x", "q", mode)).client
-        reply = client.chat.completions.create(model="scripted", messages=[])
+        reply = Run(access.open_model("x", "q", mode)).chat([])
         assert reply.choices[0].finish_reason == "unreadable_call" and len(model.requests) == 1
 
 

@@ -54,7 +54,7 @@ def _lesson(stem: str) -> int:
     say("It runs now, on a real model's recorded replies:")
     say(f"  ladder run {name.number} --replay")
     say(f"  pytest tests/lessons/test_{name.stem}.py")
-    say('Then work through each TODO, with docs/teach/new_lesson.md.')
+    say("Then work through each TODO, with docs/teach/new_lesson.md.")
     if not with_notebook:
         say("The notebook is not built yet, as that needs the `notebooks` extra. To finish:")
         say(f"  {install_command('notebooks')}")

@@ -11,7 +11,7 @@ from ladder.finished.calls.tool import object_schema
 from ladder.model.adapting import Adapter
 from ladder.model.failures import Failure
 
-LETTERS = r"^\p{L}[\p{L}\p{N} ]*$"
+LETTERS = r"^(?=\D)[\w ]*$"  # Not every provider can look ahead.
 LABEL = {"type": "string", "pattern": LETTERS, "maxLength": 40}
 OTHER = tool("count", schema=object_schema(bay={"type": "string", "pattern": "^[A-Z]$"}))
 GEMINI = "tools[0].function_declarations[1].parameters"
@@ -43,7 +43,7 @@ def refusing(model, mark, refusal, *replies):
 )
 def test_a_refused_pattern_is_not_sent_but_still_checked(model, refusal):
     tries = [calls("rename", label=label) for label in ("4", "Käse 4")]
-    refusing(model, "p{L}", refusal, *tries, "Done.")
+    refusing(model, "(?=", refusal, *tries, "Done.")
     report = run_agent(served(OTHER, tool("rename", schema=object_schema(label=LABEL))))
     assert [made["arguments"] for made in report["calls"]] == [{"label": "Käse 4"}]
     assert "does not match" in refusals(report) and len(model.requests) == 4

@@ -198,10 +198,7 @@ class Conversation(ABC):
             return response
 
     def ask(self, messages: list[Any], **options: Any) -> Any:
-        request = {"model": self.run.model, "messages": messages, "temperature": 0, **options}
-        if self.run.typing and not (self.run.access and self.run.access.recording):
-            return self.run.stream(request, self.answer_so_far)
-        return self.run.client.chat.completions.create(**request)
+        return self.run.chat(messages, self.answer_so_far, **options)
 
     def answer_so_far(self, text: str) -> str:
         """The part of an unfinished reply that is worth showing as it is written."""

@@ -52,9 +52,7 @@ def plan_by_model(run: Run, review: Review) -> Json:
 
 def ask_for(name: str, schema: Schema, run: Run, messages: Messages) -> "ChatCompletion":
     """The one kind of request that the planner makes: JSON that fits a schema."""
-    return run.client.chat.completions.create(
-        model=run.model, messages=messages, response_format=json_format(name, schema), temperature=0
-    )
+    return run.chat(messages, response_format=json_format(name, schema))
 
 
 def _read(review: Review, text: str) -> Json:
