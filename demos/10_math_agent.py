@@ -154,7 +154,7 @@ def read_call(line: str, tools: dict[str, Tool]) -> dict[str, Any]:
 def find_result(said: str, results: list[Result]) -> Result:
     """The tool's result, or the item of one, that an answer gives. The model's word is no use."""
     for result in reversed(results):
-        for candidate in [result, *result.items()]:
+        for candidate in result.with_items():
             if states(said, candidate.text):
                 return candidate
     raise ValueError(f"No tool has returned {said[:40]}. Write a FUNCTION_CALL that works it out.")

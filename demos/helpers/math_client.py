@@ -16,13 +16,14 @@ log = logging.getLogger("lesson")
 
 class Result(NamedTuple):
     text: str  # Exact, or marked as rounded: 1/3, ~1.414.
-    value: Any  # As JSON has it.
+    value: object  # As JSON has it.
 
-    def items(self) -> list["Result"]:
-        """Each item of a list, as a result of its own."""
-        if not isinstance(self.value, list):
-            return []
-        return list(map(Result, self.text.strip("[]").split(", "), self.value))
+    def with_items(self) -> list["Result"]:
+        """This result and, if it is a list, each of its items as a result of its own."""
+        found = [self]
+        if isinstance(self.value, list):
+            found += map(Result, self.text.strip("[]").split(", "), self.value)
+        return found
 
 
 async def discover(client: Client) -> dict[str, Tool]:
