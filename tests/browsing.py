@@ -7,7 +7,9 @@ HOSTILE = (
     "'><img src=x onerror=\"document.title='owned'\"></div></ladder-player>"
     "</script><script>document.title='owned'</script> &amp; $x$"
 )
-CHECK = """async rules => (await axe.run({runOnly: rules, preload: false})).violations
+WCAG_AA = ["wcag2a", "wcag2aa", "wcag21a", "wcag21aa"]
+OF_COLOUR = ["color-contrast", "link-in-text-block"]  # The slowest rules, too.
+CHECK = """async options => (await axe.run(options)).violations
     .map(({id, nodes}) => `${id}: ${nodes[0].html.slice(0, 150)} ${nodes[0].failureSummary}`)"""
 CLIPPED = """() => {
     const within = root => [...root.querySelectorAll("*")]
@@ -21,11 +23,28 @@ CLIPPED = """() => {
 }"""
 
 
-def faults(page, rules=("wcag2a", "wcag2aa", "wcag21a", "wcag21aa")):
-    """What axe-core finds against WCAG 2.1 AA."""
+def faults(page, rules=WCAG_AA, without=()):
+    """What axe-core finds against these of its rules, or groups of rules."""
     need(AXE.exists(), "needs: npm install --prefix tests/node")
-    page.evaluate(AXE.read_text("utf-8"))
-    return page.evaluate(CHECK, list(rules))
+    if not page.evaluate("'axe' in window"):
+        page.evaluate(AXE.read_text("utf-8"))
+    options = {"runOnly": rules, "rules": {rule: {"enabled": False} for rule in without}}
+    return page.evaluate(CHECK, options | {"preload": False, "resultTypes": ["violations"]})
+
+
+def faults_in_each_view(page):
+    """Against WCAG 2.1 AA. The dark theme changes only colours, and a phone only the layout."""
+    found = []
+    for width, theme, options in [
+        (1280, "light", {}),
+        (1280, "dark", {"rules": OF_COLOUR}),
+        (390, "light", {"without": OF_COLOUR}),
+    ]:
+        page.set_viewport_size({"width": width, "height": 800})
+        page.emulate_media(color_scheme=theme)
+        page.evaluate("document.getAnimations().forEach(change => change.finish())")
+        found += [f"{width}, {theme}: {fault}" for fault in faults(page, **options) + clipped(page)]
+    return found
 
 
 def clipped(page):

@@ -18,7 +18,7 @@ EXTRAS = {
     "embeddings": ("fastembed",),
     "langchain": ("langchain_core",),
     "service": ("fastapi",),
-    "site": ("sphinx", "myst_nb", "furo", "sphinx_copybutton", "bs4"),
+    "site": ("sphinx", "myst_nb", "furo", "sphinx_copybutton", "lxml"),
 }
 
 

@@ -2,17 +2,27 @@
 
 import os
 import re
+from pathlib import Path
 from urllib.parse import quote, unquote, urlsplit
 
 import pytest
-from browsing import clipped, faults
+from browsing import clipped, faults, faults_in_each_view
 from filelock import FileLock
 from support import ROOT, ladder, need_extra
 
 from ladder.authoring.quotes import replay_environment
+from ladder.authoring.site.pages import with_file_pages
 from ladder.course.catalog import CAPABILITIES, find_lesson, lessons
 
 DIAGRAM_WIDTH = 43  # Characters that fit on a phone.
+WRAPPED_DIAGRAMS = """[...document.querySelectorAll(".highlight-text pre")].filter(pre => {
+    if (!/-->/.test(pre.textContent)) return false;
+    const height = pre.clientHeight;
+    pre.style.whiteSpace = "pre";
+    const wrapped = pre.clientHeight != height;
+    pre.style.whiteSpace = "";
+    return wrapped;
+}).length"""
 
 
 @pytest.fixture
@@ -34,21 +44,43 @@ def pages_of(site):
 
 
 def test_no_link_is_broken_and_nothing_is_fetched_from_elsewhere(site):
-    from bs4 import BeautifulSoup
+    from lxml import html
 
-    pages = {path: BeautifulSoup(path.read_bytes(), "html.parser") for path in pages_of(site)}
-    anchors = {path: {tag["id"] for tag in page.select("[id]")} for path, page in pages.items()}
+    pages = {path: html.document_fromstring(path.read_text("utf-8")) for path in pages_of(site)}
+    anchors = {path: set(page.xpath("//@id")) for path, page in pages.items()}
     for path, page in pages.items():
-        for tag in page.select("a[href], link[href], [src]"):
-            link = urlsplit(tag.get("href") or tag["src"])
-            target = (path.parent / unquote(link.path)).resolve() if link.path else path
+        for tag in page.xpath("//a[@href] | //link[@href] | //*[@src]"):
+            link = urlsplit(address := tag.get("href") or tag.get("src"))
+            where = f"{path.name}: {address}"
             if link.scheme:
-                assert tag.name == "a", f"{path.name}: {tag}"
+                assert tag.tag == "a", where
             else:
-                assert target.is_file(), f"{path.name}: {tag}"
-                assert not link.fragment or link.fragment in anchors[target], f"{path.name}: {tag}"
-        downloads = page.select("a.download")
-        assert not downloads or path.parent.name != "lab_notes", f"{path.name}: {downloads}"
+                target = Path(os.path.normpath(path.parent / unquote(link.path or path.name)))
+                assert target in pages or target.is_file(), where
+                assert not link.fragment or link.fragment in anchors[target], where
+        assert not page.find_class("download") or path.parent.name != "lab_notes", path.name
+
+
+def test_the_menu_has_a_group_for_each_reader(site, page):
+    page.goto((site / "index.html").as_uri())
+    captions = page.locator(".sidebar-tree .caption").all_text_contents()
+    assert captions == ["Learning", "Teaching", "The tools", "Reference"]
+    groups = page.locator(".sidebar-tree > ul").all()
+    for group, folder in zip(
+        groups, ["docs/learn", "docs/teach", "docs/tools", "docs"], strict=True
+    ):
+        for path in (ROOT / folder).glob("*.md"):
+            assert group.locator(f'a[href="{folder}/{path.stem}.html"]').count() == 1, path
+
+
+def test_a_link_to_a_helper_or_to_their_folder_leads_to_a_page(tmp_path):
+    links = "[One](../demos/helpers/providers.py) of [them](../demos/helpers/)"
+    changed = with_file_pages(links, tmp_path / "lab_notes", tmp_path)
+    assert changed == "[One](../demos/helpers/providers.py.md) of [them](../demos/helpers.md)"
+    assert "](helpers/orders.sql.md)" in Path("demos/helpers.md").read_text("utf-8")
+    for name in ("providers.py", "orders.sql"):
+        text = (ROOT / "demos/helpers" / name).read_text("utf-8")
+        assert text in Path(f"demos/helpers/{name}.md").read_text("utf-8")
 
 
 def test_a_visitor_steps_through_a_run_and_copies_its_script(site, page):
@@ -66,15 +98,24 @@ def test_a_visitor_steps_through_a_run_and_copies_its_script(site, page):
     assert copied.strip() == find_lesson("06c").path.read_text("utf-8").strip()
 
 
-def test_every_lesson_and_notebook_has_a_player_that_reaches_its_end(site, page):
-    for lesson in lessons():
-        names = [f"lab_notes/{lesson.stem}", f"notebooks/{lesson.stem}", f"players/{lesson.number}"]
-        for name in names:
-            page.goto((site / f"{name}.html").as_uri())
+def test_no_page_is_clipped_and_every_lessons_players_reach_their_end(site, page):
+    """One test, since loading a page takes longer than anything that is asked of it."""
+    played = []
+    for path in [*pages_of(site), *site.glob("players/*.html")]:
+        page.goto(path.as_uri())
+        if path.parent.name != "players":
+            for width in sorted([390, 1280], key=lambda w: w != page.viewport_size["width"]):
+                page.set_viewport_size({"width": width, "height": 800})
+                assert clipped(page) == [], (path.name, width)
+                wrapped = page.evaluate(WRAPPED_DIAGRAMS)
+                assert not wrapped, f"Draw the diagram of {path.name} in {DIAGRAM_WIDTH} columns."
+        if path.parent.name in ("lab_notes", "notebooks", "players") and path.name[0].isdigit():
             first = page.locator("ladder-player").first
-            assert "def answer" in first.locator("li.now").inner_text(), name
+            assert "def answer" in first.locator("li.now").inner_text(), path
             first.get_by_role("slider").press("End")
             assert re.match("Code (Answer|Declined|Gave up)", first.locator(".who").inner_text())
+            played.append(path)
+    assert len(played) == 3 * len(lessons())
 
 
 def test_search_puts_the_right_lesson_in_the_first_three(site, page):
@@ -114,32 +155,13 @@ def test_search_gives_excerpts_and_keeps_a_query_as_text(site, page):
     assert "Nothing was found" in page.inner_text("#found") and page.locator("zzq").count() == 0
 
 
-@pytest.mark.parametrize("width", [390, 1280])
-def test_nothing_is_clipped(site, page, width):
-    page.set_viewport_size({"width": width, "height": 800})
-    for path in pages_of(site):
-        page.goto(path.as_uri())
-        assert clipped(page) == [], path.name
-        wrapped = page.evaluate(
-            """[...document.querySelectorAll(".highlight-text pre")].filter(pre => {
-                const height = pre.clientHeight;
-                pre.style.whiteSpace = "pre";
-                return /-->/.test(pre.textContent) && pre.clientHeight != height;
-            }).length"""
-        )
-        assert not wrapped, f"Draw the diagram of {path.name} in {DIAGRAM_WIDTH} columns."
-
-
-@pytest.mark.parametrize(("width", "theme"), [(1280, "light"), (1280, "dark"), (390, "light")])
-def test_each_kind_of_page_meets_wcag_aa(site, page, width, theme):
-    page.set_viewport_size({"width": width, "height": 800})
-    page.emulate_media(color_scheme=theme)
+def test_each_kind_of_page_meets_wcag_aa(site, page):
     kinds = ["index", "lab_notes/06c*", "lab_notes/gloss*", "notebooks/08*", "demos/06c*client*"]
     kinds += ["docs/results", "docs/tools/agent", "projects/*/README"]
     everything = os.environ.get("LADDER_TEST_ALL_PAGES")  # It takes several minutes.
     for path in pages_of(site) if everything else [min(site.glob(f"{k}.html")) for k in kinds]:
         page.goto(path.as_uri())
-        assert faults(page) == [], path.name
+        assert faults_in_each_view(page) == [], path.name
 
 
 def test_the_site_does_not_overwrite_another_folder(tmp_path):

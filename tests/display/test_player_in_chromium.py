@@ -1,7 +1,6 @@
 """How the player behaves in a browser."""
 
-import pytest
-from browsing import HOSTILE, clipped, faults
+from browsing import HOSTILE, faults_in_each_view
 from support import call, script
 
 from ladder.display import player
@@ -47,12 +46,9 @@ def test_a_run_in_which_nothing_happened_says_so(page, tmp_path):
     assert "No model." in page.inner_text("main")
 
 
-@pytest.mark.parametrize(("width", "theme"), [(1280, "light"), (1280, "dark"), (390, "light")])
-def test_every_step_is_accessible_and_whole(page, tmp_path, width, theme):
+def test_every_step_is_accessible_and_whole(page, tmp_path):
     script("06c", "--trace", "run.html")
-    page.set_viewport_size({"width": width, "height": 800})
-    page.emulate_media(color_scheme=theme)
     page.goto((tmp_path / "run.html").as_uri())
     for _ in range(8):
-        assert faults(page) + clipped(page) == []
+        assert faults_in_each_view(page) == []
         page.keyboard.press("ArrowRight")

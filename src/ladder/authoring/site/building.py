@@ -5,7 +5,7 @@ import sys
 import tempfile
 from pathlib import Path
 
-from bs4 import BeautifulSoup
+from lxml import html
 
 from ladder.authoring.site import pages, players, search
 from ladder.course.outputs import copy_outputs
@@ -43,22 +43,23 @@ def _finish(built: Path) -> list[str]:
     elements, warnings = players.write_all(built / "players")
     indexed = []
     for path in paths:
-        page = BeautifulSoup(path.read_text("utf-8"), "html.parser")
+        page = html.document_fromstring(path.read_text("utf-8"))
         indexed.append(search.entry(path.relative_to(built).as_posix(), page))
         _name_cells(page)
-        for caption in page.select("[role=heading]"):  # Sphinx gives the menu's no level.
-            caption["aria-level"] = "2"
-        path.write_text(players.filled(str(page), elements), "utf-8")
+        for caption in page.iterfind(".//*[@role='heading']"):  # Sphinx gives the menu's no level.
+            caption.set("aria-level", "2")
+        text = html.tostring(page, encoding="unicode", doctype="<!doctype html>")
+        path.write_text(players.filled(text, elements), "utf-8")
     (built / "_static/player.js").write_text(player.script(), "utf-8")
     (built / "searchindex.js").write_text(search.index(filter(None, indexed)), "utf-8")
     return warnings
 
 
-def _name_cells(page: BeautifulSoup) -> None:
+def _name_cells(page: html.HtmlElement) -> None:
     """On a phone, a row becomes a card (see course.css), so each cell needs its column's name."""
-    for table in page.select("table.docutils"):
-        names = [head.get_text() for head in table.select("thead th")]
-        for row in table.select("tbody tr"):
-            for name, cell in zip(names, row.select("td"), strict=False):
-                if cell.get_text(strip=True):
-                    cell["data-name"] = name
+    for table in page.xpath("//table[contains(@class, 'docutils')]"):
+        names = [head.text_content() for head in table.iterfind("thead//th")]
+        for row in table.iterfind("tbody/tr"):
+            for name, cell in zip(names, row.iterfind("td"), strict=False):
+                if cell.text_content().strip():
+                    cell.set("data-name", name)

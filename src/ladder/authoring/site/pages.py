@@ -28,14 +28,14 @@ def lay_out(source: Path) -> None:
             (source / name).parent.mkdir(parents=True, exist_ok=True)
             shutil.copyfile(COURSE / name, source / name)
     for path in list(source.rglob("*.md")):
-        path.write_text(_with_file_pages(read_text(path), path.parent, source), "utf-8")
+        path.write_text(with_file_pages(read_text(path), path.parent, source), "utf-8")
     placed: set[str] = set()
     for lesson in lessons():
         _add_to_note(lesson, source, placed)
     with (source / f"{FINAL_PROJECT}.md").open("a", encoding="utf-8") as page:
         page.write(_contents(f"/{name}" for name in _pages_in("projects", names)))
 
-    front = _with_file_pages(read_text(COURSE / "README.md"), source, source)
+    front = with_file_pages(read_text(COURSE / "README.md"), source, source)
     front = PICTURE.sub(lambda _: slot("06c", "players"), front)
     trees = (_contents(pages, f":caption: {caption}") for caption, pages in _menu(names).items())
     (source / "index.md").write_text(front + "".join(trees), "utf-8")
@@ -64,7 +64,7 @@ def _add_to_note(lesson: Lesson, source: Path, placed: set[str]) -> None:
     note.write_text("".join(sections) + _contents(below), "utf-8")
 
 
-def _with_file_pages(text: str, folder: Path, source: Path) -> str:
+def with_file_pages(text: str, folder: Path, source: Path) -> str:
     """Make each link to a script or a folder lead to a page that shows it, not to a download."""
 
     def link(found: re.Match[str]) -> str:
@@ -95,7 +95,7 @@ def _listing(name: str, source: Path) -> str:
         f"- [`{file}`]({folder.name}/{file})" if file.suffix in LANGUAGES else f"- `{file}`"
         for file in map(PurePosixPath, files)
     ]
-    listed = _with_file_pages("\n".join(lines), source / folder.parent, source)
+    listed = with_file_pages("\n".join(lines), source / folder.parent, source)
     return f"This is `{name}/` in the course.\n\n{listed}"
 
 

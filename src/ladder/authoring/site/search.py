@@ -6,10 +6,10 @@ Sphinx's own search fetches pages for its excerpts, which a site on disk may not
 import json
 import re
 from collections.abc import Iterable, Iterator
-from copy import copy
+from copy import deepcopy
 from typing import Any
 
-from bs4 import BeautifulSoup, Tag
+from lxml.html import HtmlElement
 
 from ladder.authoring.site.pages import READERS
 from ladder.course.catalog import CAPABILITIES, lessons
@@ -25,26 +25,29 @@ KINDS = {  # By folder: what to call a page, and its weight. Notebooks and scrip
     "index.html": ("Overview", 0.6),
 }
 GLOSSARY_ROW = re.compile(r"^\| (.+?) \| (.+) \| \[\w+\]\((\w+)\.md\) \|$", re.MULTILINE)
+# In a section, as XPath: its subsections, the link to itself, scripts, and the player's caption.
+NOT_ITS_TEXT = "section | .//a[@class='headerlink'] | .//script | div[@data-player]/following::p[1]"
 FIRST_WORDS = ["start", "getting started", "quickstart", "install", "setup", "set up"]
 LEVELS = ["strong", "moderate", "minor"]
 
 
-def entry(url: str, page: BeautifulSoup) -> dict[str, Any] | None:
+def entry(url: str, page: HtmlElement) -> dict[str, Any] | None:
     if not (kind := KINDS.get(url.partition("/")[0])):
         return None
-    sections = [_section(section) for section in page.select("article section[id]")]
+    sections = [_section(section) for section in page.xpath("//article//section[@id]")]
     name = "Guide" if re.match(r"lab_notes/\D", url) else kind[0]
     if url.startswith("docs/"):
         name = READERS.get(url.split("/")[1], name)
     return {"url": url, "kind": name, "weight": kind[1], "sections": sections}
 
 
-def _section(section: Tag) -> dict[str, str]:
-    own = copy(section)
-    for other in own.select("section, .headerlink, script, ladder-player, [data-player] + p"):
-        other.extract()
-    heading = own.select("h1, h2, h3, h4, h5, h6")[0].extract().get_text()
-    return {"id": str(section["id"]), "heading": heading, "text": " ".join(own.get_text().split())}
+def _section(section: HtmlElement) -> dict[str, str]:
+    own = deepcopy(section)
+    heading = next(own.iter("h1", "h2", "h3", "h4", "h5", "h6"))
+    for other in [*own.xpath(NOT_ITS_TEXT), heading]:
+        other.drop_tree()
+    text = " ".join(own.text_content().split())
+    return {"id": section.get("id"), "heading": heading.text_content(), "text": text}
 
 
 def index(pages: Iterable[dict[str, Any]]) -> str:
