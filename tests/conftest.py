@@ -84,7 +84,7 @@ def warm_starts(request, session_folder):
 def cold_starts(request, monkeypatch):
     if request.node.get_closest_marker("cold"):
         monkeypatch.setattr(subprocess.Popen, "__init__", warm.COLD_START)
-        if CERTIFICATES:
+        if CERTIFICATES and any(map(request.node.get_closest_marker, ["network", "real_model"])):
             monkeypatch.setenv("SSL_CERT_FILE", CERTIFICATES)
 
 

@@ -82,6 +82,7 @@ def environment_of(folder, requirements):
     return folder / "bin/python"
 
 
+@pytest.mark.network
 def test_a_copy_that_pip_installs_from_git_on_a_later_python(tmp_path, monkeypatch):
     need(python := find_python("3.13"), "needs Python 3.13")
     source, home, empty = tmp_path / "source", tmp_path / "venv", tmp_path / "empty"

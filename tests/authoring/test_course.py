@@ -3,6 +3,7 @@
 import ast
 import json
 import re
+import shutil
 from itertools import pairwise
 
 import pytest
@@ -89,8 +90,11 @@ def text_of(output):
 @EACH
 def test_the_change_that_needs_no_model_has_its_stated_effect(lesson, tmp_path):
     change, script = change_of(lesson), f"demos/{lesson.path.name}"
-    copy_course(tmp_path, "recordings")
-    before = python(script, *change.arguments)
+    before = python(lesson.path, *change.arguments)
+    copy_course(tmp_path)
+    for recording in ROOT.glob(f"recordings/*/{lesson.stem}.jsonl"):
+        (folder := tmp_path / "recordings" / recording.parent.name).mkdir(parents=True)
+        shutil.copy(recording, folder)
     (tmp_path / change.file).write_text(change.applied(), "utf-8")
     after = python(script, *change.arguments)
     assert change.effect not in before.stdout + before.stderr

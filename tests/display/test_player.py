@@ -96,11 +96,11 @@ def test_what_is_new(earlier, texts, repeated):
 
 
 def test_only_what_a_server_returned_is_the_models():
-    steps = played("10", protocol="plan", no_slide=True)["steps"]
+    steps = played("10", no_slide=True)["steps"]
     requests = sum("request" in step for step in steps)
     assert requests and sum(step["actor"] == "model" for step in steps) == requests
     by_code = " ".join(step.get("text", "") for step in steps if step["actor"] == "code")
-    assert "Each reply is a vote" in by_code and "the last result is the answer" in by_code
+    assert "two routes reached 420" in by_code
 
 
 @pytest.mark.parametrize("added", ["", "one more line"])

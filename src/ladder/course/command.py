@@ -1,5 +1,6 @@
 """Run a lesson's `answer` from the command line: model, display, JSON, trace and exit status."""
 
+import gc
 import inspect
 import os
 import sys
@@ -30,6 +31,7 @@ INTERRUPTED = 130
 
 def main(answer: Answerer, questions: Sequence[str]) -> NoReturn:
     """Make a script a lesson. The first of its recorded `questions` is the default."""
+    gc.freeze()  # Or Python spends a third of a second on the SDKs' objects as it ends.
     lesson = Lesson(Path(inspect.getfile(answer)), answer.__globals__["__doc__"] or "")
     prog = f"python demos/{lesson.path.name}"
     sys.exit(command_line(lesson, answer, questions, prog, sys.argv[1:]))

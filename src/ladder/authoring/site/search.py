@@ -25,8 +25,10 @@ KINDS = {  # By folder: what to call a page, and its weight. Notebooks and scrip
     "index.html": ("Overview", 0.6),
 }
 GLOSSARY_ROW = re.compile(r"^\| (.+?) \| (.+) \| \[\w+\]\((\w+)\.md\) \|$", re.MULTILINE)
-# In a section, as XPath: its subsections, the link to itself, scripts, and the player's caption.
-NOT_ITS_TEXT = "section | .//a[@class='headerlink'] | .//script | div[@data-player]/following::p[1]"
+NOT_ITS_TEXT = (  # In a section, as XPath. The last is the caption under a player.
+    "section | .//a[@class='headerlink'] | .//script | .//ladder-player"
+    " | div[@data-player]/following::p[1]"
+)
 FIRST_WORDS = ["start", "getting started", "quickstart", "install", "setup", "set up"]
 LEVELS = ["strong", "moderate", "minor"]
 
