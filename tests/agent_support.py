@@ -10,6 +10,7 @@ import sys
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
+import psutil
 from support import ROOT, command, completion, native, wait_for
 
 from ladder.cli import agent
@@ -54,6 +55,12 @@ def run_loop(protocol, tools, question="Do it.", limits=None, **options):
     run = Run(open_model("agent", question))
     outcome = solve(PROTOCOLS[protocol](run, tools, limits), question, **options)
     return run.report(outcome) | {"run": run}
+
+
+def programs_here():
+    """Every other process in this test's own folder, whoever its parent is."""
+    found = psutil.process_iter(["cwd"])
+    return [p for p in found if p.info["cwd"] == os.getcwd() and p.pid != os.getpid()]
 
 
 def roles(request):

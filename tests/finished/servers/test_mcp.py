@@ -2,7 +2,6 @@
 
 import json
 import os
-import shutil
 import signal
 import subprocess
 import sys
@@ -11,7 +10,7 @@ from contextlib import contextmanager
 
 import httpx2
 import pytest
-from agent_support import served, tool
+from agent_support import programs_here, served, tool
 from support import (
     AWKWARD,
     ROOT,
@@ -35,14 +34,6 @@ from ladder.finished.servers.toolbox import open_tools
 
 def agent(*arguments, **options):
     return ladder("agent", "Do it.", "--protocol", "json", "--json", *arguments, **options)
-
-
-def alive(pid):
-    try:
-        os.kill(pid, 0)
-    except ProcessLookupError:
-        return False
-    return True
 
 
 @pytest.mark.parametrize(
@@ -131,13 +122,14 @@ except KeyboardInterrupt:
 @pytest.mark.parametrize(
     ("program", "sent", "mode"),
     [
-        (["agent", "--protocol", "json"], signal.SIGINT, "mute"),
+        pytest.param(
+            ["agent", "--protocol", "json"], signal.SIGINT, "mute", marks=pytest.mark.cold
+        ),
         (["agent", "--protocol", "json"], signal.SIGTERM, "fine"),
         (["run", "06d"], signal.SIGTERM, "mute"),
         (["run", "06d"], signal.SIGINT, "fine"),
     ],
 )
-@pytest.mark.cold
 def test_no_child_outlives_an_interrupt(model, tmp_path, program, sent, mode):
     model.says(call("hang"))
     pid = tmp_path / "pid"
@@ -154,26 +146,24 @@ def test_no_child_outlives_an_interrupt(model, tmp_path, program, sent, mode):
     with killed_at_the_end(
         words, stdout=subprocess.DEVNULL, stderr=subprocess.PIPE, env=env
     ) as process:
-        child = int(wait_for(lambda: pid.exists() and pid.read_text()))
+        wait_for(pid.exists)
         process.send_signal(sent)
         assert process.communicate(timeout=60)[1].split() == [b"Error", b"Interrupted."]
-    assert process.returncode == 130 and not alive(child)
+    assert process.returncode == 130
+    wait_for(lambda: not programs_here(), seconds=5)
 
 
 @posix_only
 @pytest.mark.parametrize("lesson", ["06c", "07", "10"])
-@pytest.mark.cold
 def test_no_child_outlives_an_interrupt_while_the_model_thinks(model, lesson):
-    if not shutil.which("pgrep"):
-        pytest.skip("needs pgrep")
     model.says(model.hang)
     words = [sys.executable, "-m", "ladder", "run", lesson, "--json"]
     with killed_at_the_end(words, stdout=subprocess.PIPE, stderr=subprocess.DEVNULL) as process:
         wait_for(lambda: model.requests)
-        child = int(subprocess.check_output(["pgrep", "-P", str(process.pid)]))
+        assert any("_server.py" in " ".join(p.cmdline()) for p in programs_here())
         process.send_signal(signal.SIGINT)
         assert json.loads(process.communicate(timeout=50)[0])["answer"] == "Interrupted."
-    assert not alive(child)
+    wait_for(lambda: not programs_here(), seconds=5)
 
 
 @posix_only
