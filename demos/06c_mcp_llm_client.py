@@ -1,7 +1,7 @@
 """The model chooses an MCP tool.
 
-    server -> list_tools -> menu -> model
-    result <- call_tool <- validate <-+
+    server --> list_tools --> menu --> model
+    result <-- call_tool <-- validate <--+
 
     python demos/06c_mcp_llm_client.py "Where is truck 12?"
 

@@ -23,7 +23,7 @@ Tools:
 {menu}
 - none(): Use this when no other tool fits the request.
 
-Reply with JSON only: {{"tool": "NAME", "arguments": {{...}}}}"""
+Reply with JSON only: {{"call": {{"tool": "NAME", "arguments": {{...}}}}}}"""
 
 Validator = Callable[[str, dict[str, Tool]], dict[str, Any]]  # Gives a call, or a ValueError.
 
