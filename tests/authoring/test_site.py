@@ -34,13 +34,17 @@ def site(tmp_path_factory):
     with FileLock(out.with_suffix(".lock")):
         if not out.exists():
             done = ladder("site", "--out", out, env=replay_environment())
+            assert done.returncode == 0, done.stderr
             (out / "warnings.txt").write_text(done.stderr)
-    assert (out / "warnings.txt").read_text() == ""
     return out
 
 
 def pages_of(site):
     return sorted(path for path in site.rglob("*.html") if path.parent.name != "players")
+
+
+def test_the_build_gives_no_warning(site):
+    assert (site / "warnings.txt").read_text() == ""
 
 
 def test_no_link_is_broken_and_nothing_is_fetched_from_elsewhere(site):

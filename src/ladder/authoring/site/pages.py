@@ -28,7 +28,9 @@ def lay_out(source: Path) -> None:
             (source / name).parent.mkdir(parents=True, exist_ok=True)
             shutil.copyfile(COURSE / name, source / name)
     for path in list(source.rglob("*.md")):
-        path.write_text(with_file_pages(read_text(path), path.parent, source), "utf-8")
+        top = "../" * (len(path.relative_to(source).parts) - 1)
+        text = read_text(path).replace(f"]({top}README.md", f"]({top}index.md")
+        path.write_text(with_file_pages(text, path.parent, source), "utf-8")
     placed: set[str] = set()
     for lesson in lessons():
         _add_to_note(lesson, source, placed)
