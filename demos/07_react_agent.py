@@ -28,6 +28,7 @@ from openai import OpenAI
 from helpers.final_answer import check_answer
 from helpers.loop_from_06f import approved, list_tools
 from helpers.own_server import own_server
+from helpers.plain_turns import cut
 from helpers.providers import fitted, text_of
 from helpers.react_examples import EXAMPLES
 from helpers.react_tools import describe, observe, read_arguments
@@ -95,7 +96,7 @@ async def react(
                 return "declined", "A call was not approved, so it did not run. --yes approves all."
             observation, previous, refusals = await observe(client, call, results), call, 0
         messages.append({"role": "assistant", "content": turn or "(an unusable reply)"})
-        messages.append({"role": "user", "content": f"Observation: {observation[:5000]}"})
+        messages.append({"role": "user", "content": f"Observation: {cut(observation, 5000)}"})
     return "gave_up", f"No answer in {MOST_STEPS} steps."
 
 

@@ -1,5 +1,6 @@
 """The built-in engine's life: the real llama.cpp server, holding a model with random weights."""
 
+import json
 import os
 import shutil
 import socket
@@ -257,3 +258,13 @@ def test_a_slow_model_shows_that_it_is_working(model, monkeypatch, capsys):
     shown = capsys.readouterr()
     assert shown.out == "" and shown.err.startswith("Working ") and " s: tiny\n" in shown.err
     assert [event.kind for event in run.events] == ["sent", "received", "proposed"]  # No more.
+
+
+def test_a_released_server_file_is_read(installed, bystander):
+    stored = json.loads((ROOT / "tests/formats/server-format-1.json").read_bytes())
+    alive = control.Server.of(bystander.pid, "")
+    here = {"pid": alive.pid, "began": alive.began}  # Only a living process counts.
+    (installed / "server.json").write_text(json.dumps(stored | here))
+    found = control.running(installed)
+    (installed / "server.json").unlink()
+    assert (found.url, found.token) == (stored["url"], stored["token"])
