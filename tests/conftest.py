@@ -1,7 +1,6 @@
 import compileall
 import gc
 import os
-import re
 import shutil
 import socket
 import subprocess
@@ -25,11 +24,21 @@ settings.register_profile("quick", derandomize=True, deadline=None, database=Non
 settings.load_profile("quick")
 
 CERTIFICATES = os.environ.get("SSL_CERT_FILE")
-# What `--quick` runs: each lesson as a user does, the course's shape, and the cheap files.
-QUICK = re.compile(
-    r"::test_(a_recorded_run|the_main_job|a_lesson_is_whole|imports_point)"
-    r"|/test_(agent_config|agent_guided|agent_replies|class|documents|filesystem|loop|matching"
-    r"|orders_server|player|providers|replies|schemas|service|settings|tasks|thinking)\.py"
+# What `--quick` runs: each lesson's recorded runs, the course's shape, and some of each folder.
+QUICK = (
+    "tests/lessons/test_lessons.py::test_a_recorded_run",
+    "tests/lessons/test_lessons.py::test_the_main_job",
+    "tests/authoring/test_course.py::test_a_lesson_is_whole",
+    "tests/authoring/test_course.py::test_imports_point",
+    "tests/course/test_secrets.py",
+    "tests/display/test_player.py",
+    "tests/finished/agent/",
+    "tests/finished/search/test_matching.py",
+    "tests/finished/servers/test_agent_config.py",
+    "tests/finished/service/test_service.py",
+    "tests/grading/test_class.py",
+    "tests/grading/test_exercises.py::test_solutions_pass",
+    "tests/model/test_settings.py",
 )
 
 
@@ -170,6 +179,13 @@ def math_tools(tmp_path_factory):
         yield tools
 
 
+@pytest.hookimpl(optionalhook=True)
+def pytest_xdist_auto_num_workers():
+    """A worker often waits for a server to start or stop, so a small machine gets one more."""
+    cores = os.cpu_count() or 1
+    return cores + 1 if cores <= 4 and "PYTEST_XDIST_AUTO_NUM_WORKERS" not in os.environ else None
+
+
 def pytest_addoption(parser):
     parser.addoption("--skipped", action="store_true", help="only what the last run skipped")
     parser.addoption("--quick", action="store_true", help="only a subset that takes little time")
@@ -178,7 +194,10 @@ def pytest_addoption(parser):
 
 def pytest_collection_modifyitems(config, items):
     if config.getoption("--quick"):
-        items[:] = [i for i in items if QUICK.search(i.nodeid) and "page" not in i.fixturenames]
+        if gone := [name for name in QUICK if not (ROOT / name.partition("::")[0]).exists()]:
+            raise pytest.UsageError(f"Update QUICK in conftest.py: there is no {gone[0]}.")
+        warm_ones = (item for item in items if not item.get_closest_marker("cold"))
+        items[:] = [item for item in warm_ones if item.nodeid.startswith(QUICK)]
     if config.getoption("--skipped"):
         skipped = config.cache.get("ladder/skipped", [])
         items[:] = [item for item in items if item.nodeid in skipped]

@@ -329,7 +329,11 @@ def test_a_tool_that_hangs(project, starter_tools, monkeypatch):
         return send(link, call)
 
     monkeypatch.setattr(bad_calls, "send", send_impatiently)
-    edit(project / "server.py", "    found = ", "    while not word: pass\n    found = ")
+    edit(
+        project / "server.py",
+        "    found = ",
+        "    word or __import__('time').sleep(600)\n    found = ",
+    )
     with scratch_copy(project) as copy:
         check = check_bad_arguments(copy, starter_tools[:1], ["search_notes"])
     assert 'search_notes(word="") gave no reply' in causes(check)["search_notes"]

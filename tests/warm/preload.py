@@ -9,17 +9,17 @@ OTHERS = """
     anyio._backends._asyncio anyio._core._subprocesses chardet dotenv fastapi filelock httpcore2
     ipykernel.debugger ipykernel.kernelapp jsonschema mcp mcp.server.mcpserver numpy openai
     openai.resources.chat.chat pptx psutil pygments.lexers.python pytest rich.logging sqlite3
-    uvicorn
+    uvicorn uvicorn.lifespan.on uvicorn.protocols.http.h11_impl
 """
-OURS = "ladder.cli.main ladder.cli.agent ladder.cli.check ladder.cli.exec ladder.cli.tools"
+COMMANDS = ["main", "agent", "check", "exec", "run", "search", "serve", "tools"]
 
 
 def preload():
     for name in OTHERS.split():
         if importlib.util.find_spec(name.partition(".")[0]):
             importlib.import_module(name)
-    for name in OURS.split():
-        importlib.import_module(name)
+    for name in COMMANDS:
+        importlib.import_module(f"ladder.cli.{name}")
     ask_once()
 
 
