@@ -16,18 +16,18 @@ from support import KEY, ROOT, ladder, posix_only, wait_for
 from ladder.cli.check import main
 from ladder.finished.calls.arguments import check_arguments
 from ladder.finished.calls.tool import Call, object_schema
-from ladder.grading.project import design
+from ladder.grading.project import tool_design
 from ladder.grading.project.bad_calls import check_bad_arguments
 from ladder.grading.project.checking import check_project
 from ladder.grading.project.endless_model import EndlessModel
 from ladder.grading.project.findings import LESSONS
+from ladder.grading.project.made_up_values import made_up
 from ladder.grading.project.replaying import check_replaying_test
 from ladder.grading.project.running import Unguarded, run_guarded
 from ladder.grading.project.scratch import Copy, scratch_copy
 from ladder.grading.project.server import check_server
 from ladder.grading.project.starter import lay_out
 from ladder.grading.project.step_limit import check_step_limit
-from ladder.grading.project.values import made_up
 
 SECONDS = 300
 ENDING = 'if __name__ == "__main__":'
@@ -243,19 +243,19 @@ tool("list_updates", "It only sounds like a write.")
     with scratch_copy(project) as copy:
         _, tools = check_server(copy)
     expected = {
-        design.check_descriptions: {
+        tool_design.check_descriptions: {
             "silent": "no description",
             "get_weather": "adds little",
             "twin": "same description as search_notes",
             "vague": "argument x",
         },
-        design.check_schemas: {
+        tool_design.check_schemas: {
             "anything": "argument city",
             "bare": "argument cities",
             "free": "argument options",
             "untyped": "result has no schema",
         },
-        design.check_marks: {
+        tool_design.check_marks: {
             "unmarked": "does not say",
             "half": "does not say",
             "both": "both read-only and destructive",
@@ -270,7 +270,7 @@ tool("list_updates", "It only sounds like a write.")
 
 def test_a_schema_is_judged_as_it_was_sent():
     tool = Tool(name="t", input_schema=object_schema(count={"type": "int"}))
-    assert "not valid at $.properties.count.type" in causes(design.check_schemas([tool]))["t"]
+    assert "not valid at $.properties.count.type" in causes(tool_design.check_schemas([tool]))["t"]
 
 
 # Bad arguments

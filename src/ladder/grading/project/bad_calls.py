@@ -12,11 +12,11 @@ from ladder.finished.calls.schemas import alternatives, parameters
 from ladder.finished.calls.tool import Call
 from ladder.finished.servers.connection import as_tool, time_limit
 from ladder.finished.servers.link import Host, Link
-from ladder.grading.project.design import words_in
 from ladder.grading.project.findings import Check, Finding, not_tried
+from ladder.grading.project.made_up_values import UNLIKELY, form_of, made_up
 from ladder.grading.project.scratch import Copy
 from ladder.grading.project.server import linked
-from ladder.grading.project.values import UNLIKELY, form_of, made_up
+from ladder.grading.project.tool_design import words_in
 from ladder.text import last_lines, shorten
 
 EDGES: dict[str, list[Any]] = {"string": [""], "integer": [0, -1], "number": [0, -1], "array": [[]]}

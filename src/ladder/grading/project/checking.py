@@ -7,18 +7,18 @@ from mcp.types import Tool
 
 from ladder.errors import UsageError
 from ladder.grading.project.bad_calls import check_bad_arguments
-from ladder.grading.project.design import (
-    check_descriptions,
-    check_marks,
-    check_schemas,
-    reason_to_ask,
-)
 from ladder.grading.project.findings import LESSONS, NO_SERVER, Check, not_tried
 from ladder.grading.project.replaying import check_replaying_test
 from ladder.grading.project.running import Unguarded
 from ladder.grading.project.scratch import scratch_copy
 from ladder.grading.project.server import check_server
 from ladder.grading.project.step_limit import check_step_limit
+from ladder.grading.project.tool_design import (
+    check_descriptions,
+    check_marks,
+    check_schemas,
+    reason_to_ask,
+)
 
 Ask = Callable[[str], bool]
 REMAKE = "Make the project's .venv afresh, and in it: pip install -r requirements.txt"

@@ -10,7 +10,7 @@ from typing import Any, Literal
 
 from ladder.finished.calls.schemas import alternatives
 from ladder.finished.calls.tool import Call, Schema
-from ladder.grading.project.values import form_of, made_up
+from ladder.grading.project.made_up_values import form_of, made_up
 from ladder.model.streams import as_chunk
 from ladder.text import as_text
 

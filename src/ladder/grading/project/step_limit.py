@@ -15,12 +15,12 @@ from ladder.errors import BadReply
 from ladder.finished.calls.arguments import check_arguments
 from ladder.finished.calls.tool import Call
 from ladder.finished.servers.connection import as_tool
-from ladder.grading.project.design import reason_to_ask
 from ladder.grading.project.endless_model import Json, Manner, endless_model
 from ladder.grading.project.findings import Check, Finding, not_tried
+from ladder.grading.project.made_up_values import made_up
 from ladder.grading.project.running import Ran, run_guarded
 from ladder.grading.project.scratch import Copy
-from ladder.grading.project.values import made_up
+from ladder.grading.project.tool_design import reason_to_ask
 from ladder.text import as_text
 
 MOST_STEPS = 100
