@@ -80,7 +80,6 @@ def isolated(monkeypatch, tmp_path, session_folder, dead_url):
 @pytest.fixture(scope="session", autouse=True)
 def warm_starts(request, session_folder):
     compileall.compile_dir(ROOT / "src", quiet=2)  # Even where Python is told to keep no bytecode.
-    gc.freeze()  # Or each full collection would go through every package that is imported.
     if request.config.getoption("--cold") or sys.platform != "linux":
         yield
         return
@@ -190,6 +189,17 @@ def pytest_addoption(parser):
     parser.addoption("--skipped", action="store_true", help="only what the last run skipped")
     parser.addoption("--quick", action="store_true", help="only a subset that takes little time")
     parser.addoption("--cold", action="store_true", help="start every Python program afresh")
+
+
+@pytest.hookimpl(wrapper=True)
+def pytest_collection():
+    """What is imported here stays to the end, so the garbage collector need never look at it."""
+    gc.disable()
+    try:
+        return (yield)
+    finally:
+        gc.freeze()
+        gc.enable()
 
 
 def pytest_collection_modifyitems(config, items):
