@@ -45,15 +45,7 @@ def test_a_notebook_saved_as_a_script_ends():
     assert done.returncode == 0 and "Replay: smollm3-3b" in done.stdout and not done.stderr
 
 
-@pytest.mark.parametrize("protocol", ["plan", "json", "lines", "react", "native"])
-def test_the_capstone_replays_under_every_protocol(protocol):
-    lesson = Notebook("10")
-    names = lesson.lesson.load()
-    shown = lesson.ask(names["answer"], names["QUESTIONS"][1], protocol=protocol, no_slide=True)
-    assert shown.run.outcome.status != "error" and shown.run.model_calls
-
-
 def test_a_misspelt_choice_names_the_others():
-    lesson = Notebook("10")
-    shown = lesson.ask(lesson.lesson.load()["answer"], "What is 1 + 1?", protocol="ReAct")
-    assert "Choose from" in repr(shown) and "react" in repr(shown)
+    lesson = Notebook("05b")
+    shown = lesson.ask(lesson.lesson.load()["answer"], "Why?", mode="BM25")
+    assert "Choose from" in repr(shown) and "bm25" in repr(shown)

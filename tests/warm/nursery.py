@@ -87,12 +87,14 @@ def become(arguments, environment, folder, streams):
     sys.argv = arguments[safe:]
     del sys.path[0]
     paths = sys.modules["ladder.paths"]
-    if environment.get("PYTHONPATH") or paths.find_course() != paths.COURSE:
+    beside = os.path.dirname(os.path.realpath(sys.argv[0]))
+    first = [] if safe else [{"-m": folder, "-c": ""}.get(sys.argv[0], beside)]
+    shadowed = any(os.path.exists(os.path.join(place, "ladder.py")) for place in first)
+    if shadowed or environment.get("PYTHONPATH") or paths.find_course() != paths.COURSE:
         forget_ladder()
     if environment.get("PYTHONPATH"):
         follow_python_path(environment["PYTHONPATH"])
-    beside = os.path.dirname(os.path.realpath(sys.argv[0]))
-    sys.path[:0] = [] if safe else [{"-m": folder, "-c": ""}.get(sys.argv[0], beside)]
+    sys.path[:0] = first
 
     if sys.argv[0] == "-m":
         runpy.run_module(sys.argv.pop(1), run_name="__main__", alter_sys=True)
