@@ -12,11 +12,11 @@ import tiny
 from support import ladder, need_extra, posix_only, python, wait_for
 
 from ladder import extras
+from ladder.cli import setup
 from ladder.errors import LadderError
 from ladder.model.engine import install, store
 from ladder.model.settings import read_env_file
 
-pytestmark = pytest.mark.cold
 WEIGHTS = "model.safetensors"
 
 
@@ -103,6 +103,7 @@ def test_a_wrong_name_and_no_network_are_told_apart(hub, dead_url):
 
 
 @posix_only
+@pytest.mark.cold
 def test_ctrl_c_loses_nothing_and_installs_nothing(hub, ollama, env):
     whole, released = hub.send, threading.Event()
     hub.send = lambda out, data: (out.write(data[:50_000]), released.wait(60))
@@ -138,6 +139,7 @@ def test_a_download_that_stays_broken_ends(hub, ollama):
     assert not [*store.home().rglob("*.safetensors*")]
 
 
+@pytest.mark.cold
 def test_from_a_name_to_a_live_lesson(hub, env):
     need_extra("engine")
     env.write_text("OPENAI_BASE_URL=http://old.invalid/v1\nOPENAI_API_KEY=its\nOTHER=kept\n")
@@ -151,6 +153,7 @@ def test_from_a_name_to_a_live_lesson(hub, env):
     assert "installed already" in ladder("setup", "--from", "lab/Tiny").stdout and not hub.fetched
 
 
+@pytest.mark.cold
 def test_a_downloaded_gguf_outlasts_a_failure(hub, ollama, tiny_gguf):
     hub.repos["lab/Tiny-GGUF"] = {"t-Q8_0.gguf": tiny_gguf.read_bytes(), "t-IQ1.gguf": b"GGUF"}
     working = ollama.replies[0]
@@ -161,6 +164,7 @@ def test_a_downloaded_gguf_outlasts_a_failure(hub, ollama, tiny_gguf):
     assert hub.fetched == [("t-Q8_0.gguf", 0)]
 
 
+@pytest.mark.cold
 def test_a_published_gguf_is_installed_as_it_is(hub, tiny_gguf):
     need_extra("engine")
     hub.repos["lab/Tiny-GGUF"] = {"t-Q8_0.gguf": tiny_gguf.read_bytes()}
@@ -177,6 +181,7 @@ def test_what_is_left_of_a_set_up_is_named_and_kept_from_other_models():
     assert "Unfinished set-ups hold 3 MB" in ladder("model", "status").stdout
 
 
+@pytest.mark.cold
 def test_a_model_that_does_not_load_replaces_nothing(tiny_gguf, env, tmp_path):
     need_extra("engine")
     assert ladder("setup", "--from", tiny_gguf, "--name", "mine").returncode == 0
@@ -254,3 +259,15 @@ def test_insisting_on_an_absent_ollama_writes_nothing(env, flags):
     done = ladder("setup", *flags)
     assert done.returncode == 1 and "ollama serve" in done.stderr and not env.exists()
     assert os.environ["OLLAMA_HOST"] in done.stderr
+
+
+def test_what_converts_a_model_is_installed_only_when_it_is_needed(ollama, monkeypatch):
+    def refuse(extra):
+        raise LadderError(f"asked for {extra}")
+
+    monkeypatch.setattr(setup, "installed", lambda extra: False)
+    monkeypatch.setattr(setup, "install", refuse)
+    assert setup.main(["--yes"]) == 0  # Ollama does its own pulling.
+    for flags in (["--engine", "builtin"], ["--from", "lab/Tiny"]):
+        with pytest.raises(LadderError, match="asked for weights"):
+            setup.main(flags)
