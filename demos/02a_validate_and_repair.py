@@ -77,7 +77,7 @@ def propose(messages: list[Any], with_schema: bool) -> str:
         temperature=0,
     )
     response = OpenAI().chat.completions.create(**request)
-    text = (json_of if with_schema else text_of)(response) or "(nothing)"
+    text = (json_of(response) if with_schema else text_of(response)) or "(nothing)"
     log.info("Model wrote: %s", text)
     return text
 
@@ -92,9 +92,8 @@ def validate(text: str) -> dict[str, Any]:
         fix = "Remove the ``` marks and any other text." if "```" in text else f"{error.msg}."
         raise ValueError(f"That is not valid JSON. {fix}") from error
     except jsonschema.ValidationError as error:
-        raise ValueError(
-            f"In {'.'.join(map(str, error.path)) or 'it'}, {error.message}."
-        ) from error
+        field = ".".join(map(str, error.path)) or "it"
+        raise ValueError(f"In {field}, {error.message}.") from error
     return dict(request)
 
 

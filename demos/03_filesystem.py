@@ -33,7 +33,8 @@ QUESTIONS = [
     "I need info about suppliers.",
     "Read the file /etc/passwd",
 ]
-ATTEMPTS, MOST_FILES = 3, 200
+ATTEMPTS = 3
+MOST_FILES = 200
 PICTURES = (".png", ".jpg", ".jpeg", ".gif", ".webp")
 
 

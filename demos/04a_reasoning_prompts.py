@@ -101,9 +101,10 @@ WORKED = {
 def messages_for(style: str, problem: str) -> list[Any]:
     """A worked example goes in as an earlier turn, as if the model had written it."""
     messages = [{"role": "system", "content": STYLES[style]}]
-    for example, solution in WORKED.items() if style == "few-shot" else []:
-        messages.append({"role": "user", "content": example})
-        messages.append({"role": "assistant", "content": solution})
+    if style == "few-shot":
+        for example, solution in WORKED.items():
+            messages.append({"role": "user", "content": example})
+            messages.append({"role": "assistant", "content": solution})
     return [*messages, {"role": "user", "content": problem}]
 
 

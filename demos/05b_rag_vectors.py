@@ -31,8 +31,12 @@ from helpers.word_stems import labels, sentences, terms
 log = logging.getLogger("lesson")
 HERE = Path(__file__).resolve().parent
 
-QUESTIONS = ["Why is Truck 12 delayed?", "y truck 12 late?", "Who drives Truck 18?"]
-QUESTIONS += ["What is the deadline for paying a bill?"]  # The documents say "invoices".
+QUESTIONS = [
+    "Why is Truck 12 delayed?",
+    "y truck 12 late?",
+    "Who drives Truck 18?",
+    "What is the deadline for paying a bill?",  # The documents say "invoices".
+]
 Mode = Literal["keyword", "bm25", "vector", "hybrid"]
 RELATED = 0.25  # Below this similarity, a text is not a match by meaning.
 

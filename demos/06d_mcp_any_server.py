@@ -123,7 +123,7 @@ async def execute(call: dict[str, Any], client: Client, tool: Tool) -> tuple[str
         if isinstance(error, ConnectionClosedError | RequestTimeoutError):
             raise ConnectionError(f"The server with {tool.name!r} did not answer.") from error
         return "declined", str(error)
-    return "declined" if result.is_error else "answered", result_value(call, result)
+    return ("declined" if result.is_error else "answered"), result_value(call, result)
 
 
 async def answer(

@@ -49,7 +49,9 @@ QUESTIONS = [
     "What is the double factorial of 7?",
     "Add 100 and 44, then find the square root.",
 ]
-MOST_STEPS, MOST_REFUSALS, MOST_CHARACTERS = 8, 3, 24_000
+MOST_STEPS = 8
+MOST_REFUSALS = 3  # In a row.
+MOST_CHARACTERS = 24_000  # In the whole conversation.
 
 PROMPT = """\
 Answer by calling tools, one at a time. Never work out a result yourself.
@@ -114,9 +116,8 @@ def propose(messages: list[Any]) -> str:
 def read_action(text: str, tools: dict[str, Tool]) -> tuple[dict[str, Any], str]:
     """The first call, checked, and the turn as the history keeps it. What followed was made up."""
     if not (action := ACTION.search(text)):
-        raise ValueError(
-            "Write `Action:` with a tool's name and `Action Input:`, or `Final Answer:`."
-        )
+        advice = "Write `Action:` with a tool's name and `Action Input:`, or `Final Answer:`."
+        raise ValueError(advice)
     if (name := action[1]) not in tools:
         raise ValueError(f"There is no tool named {name}. Tools: {', '.join(tools)}.")
     arguments = read_arguments(text[action.end() :], tools[name])

@@ -30,7 +30,8 @@ QUESTIONS = [
     "Plan how to send truck 12's brake parts on by train. Update: all trains are cancelled.",
     "A flood has stopped truck 12. How do we get its brake parts to the customer?",
 ]
-MOST_THOUGHTS, ATTEMPTS = 6, 3
+MOST_THOUGHTS = 6
+ATTEMPTS = 3
 
 
 def deliberate(question: str, history: list[Thought]) -> tuple[str, Any]:

@@ -30,7 +30,9 @@ from helpers.providers import fitted, json_of
 log = logging.getLogger("lesson")
 
 QUESTIONS = ["Open a new depot in Kaohsiung."]
-DEEPEST, WIDEST, ATTEMPTS = 3, 3, 3
+DEEPEST = 3  # Levels below the goal.
+WIDEST = 3  # Subtasks in one split.
+ATTEMPTS = 3
 
 Task = tuple[str, ...]  # A task is the path that leads to it: the goal, a subtask, a step.
 Tree = dict[Task, list[Task]]  # Each task that was split, in that order, and its subtasks.

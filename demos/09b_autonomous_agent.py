@@ -8,6 +8,9 @@
               v
             tools
 
+The model writes a whole plan before anything runs, so code can check all of it first. The plan and
+each result are stored, so a later task can build on an earlier one.
+
     python demos/09b_autonomous_agent.py
     python demos/09b_autonomous_agent.py "calculate 17 * 23" --rules --data my_agent
 

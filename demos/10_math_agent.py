@@ -2,8 +2,13 @@
 
     think, call, observe,   check: solve it
     until a tool answers    again, in prose
-             +--> the same? <--+
-       yes: a slide    no: another round
+              |                   |
+              +---> the same? <---+
+                     |     |
+           yes: a slide   no: another round
+
+The model calls tools until one has returned an answer. Then it solves the problem again, without
+seeing that answer. Only an answer that both routes have reached goes on the slide.
 
     python demos/10_math_agent.py --open
     python demos/10_math_agent.py "Add 268 and 732, then divide by 8." --no-slide
@@ -63,8 +68,10 @@ async def solve(
 ) -> tuple[str, Any]:
     """The agent. An answer counts once a tool has returned it and another route has reached it."""
     steps = iter(range(max_steps))  # One allowance for all the rounds.
-    task, method, said, limit = question, "", "", ""
-    found: list[Result] = []
+    task = question
+    method = said = ""  # How the check went about it, and its answer.
+    limit = ""
+    found: list[Result] = []  # The tools' answers that the check has not confirmed.
     for number in range(1, ROUNDS + 1):
         log.info("Round: %d", number)
         try:
@@ -72,7 +79,7 @@ async def solve(
         except OutOfSteps:
             limit = f" The limit of {max_steps} steps was reached."
             break
-        if isinstance(result, str):
+        if isinstance(result, str):  # The model's reason to decline.
             if number == 1:
                 return "declined", result
             break

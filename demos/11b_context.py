@@ -52,7 +52,8 @@ async def agent(
     client: Client, tools: dict[str, Tool], history: History, question: str, method: Method
 ) -> tuple[str, str]:
     """06f's loop. Every method but `keep` drops a turn if it must."""
-    history.turns.append(turn := [{"role": "user", "content": question}])
+    turn = [{"role": "user", "content": question}]
+    history.turns.append(turn)
     if method == "tools":
         tools = relevant(tools, question)
     if method == "reference":
@@ -63,7 +64,8 @@ async def agent(
             if method == "keep" or len(history.turns) == 1:
                 return "gave_up", f"About {size} tokens do not fit in a window of {WINDOW}."
             forget_oldest_turn(history, summarise=method == "summary")
-        turn.append(reply := complete(history, history.messages(), functions))
+        reply = complete(history, history.messages(), functions)
+        turn.append(reply)
         if not reply.get("tool_calls"):
             return conclude(history.messages())
         for call in reply["tool_calls"]:
@@ -122,7 +124,8 @@ def complete(history: History, messages: list[Any], functions: list[Any]) -> dic
     model = os.environ["OPENAI_MODEL"]
     request = fitted(model=model, messages=messages, tools=functions or omit, temperature=0)
     response = OpenAI().chat.completions.create(**request)
-    history.counted.append(response.usage and response.usage.prompt_tokens or 0)
+    tokens = response.usage.prompt_tokens if response.usage else None
+    history.counted.append(tokens or 0)  # Not every server counts.
     return message_of(response)
 
 
@@ -133,7 +136,8 @@ async def answer(
 ) -> tuple[str, Any]:
     own = [part.strip() for part in question.split("|") if part.strip()]
     questions = list(CONVERSATION) if question == QUESTIONS[0] else own
-    async with Client(SERVER, read_timeout_seconds=float(os.getenv("MCP_SECONDS", 20))) as client:
+    seconds = float(os.environ.get("MCP_SECONDS", 20))
+    async with Client(SERVER, read_timeout_seconds=seconds) as client:
         return "answered", await compare(agent, client, questions, method or get_args(Method))
 
 

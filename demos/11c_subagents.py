@@ -100,8 +100,10 @@ async def agent(
             return "gave_up", f"The team has used all of its {MOST_REQUESTS} requests."
         request = fitted(model=model, messages=messages, tools=functions, temperature=0)
         response = OpenAI().chat.completions.create(**request)
-        counted.append(response.usage and response.usage.total_tokens or 0)
-        messages.append(reply := message_of(response))
+        tokens = response.usage.total_tokens if response.usage else None
+        counted.append(tokens or 0)  # Not every server counts.
+        reply = message_of(response)
+        messages.append(reply)
         if not reply.get("tool_calls"):
             return conclude(messages)
         for call in reply["tool_calls"]:
@@ -114,7 +116,8 @@ async def answer(
     question: str, *, alone: Annotated[bool, "one agent, with all the clerks' tools"] = False
 ) -> tuple[str, Any]:
     counted: list[int] = []  # The tokens of each request, whoever made it.
-    async with Client(SERVER, read_timeout_seconds=float(os.getenv("MCP_SECONDS", 20))) as client:
+    seconds = float(os.environ.get("MCP_SECONDS", 20))
+    async with Client(SERVER, read_timeout_seconds=seconds) as client:
         if alone:
             names = [name for _, own in CLERKS.values() for name in own]
             outcome = await clerk(client, names, question, counted)

@@ -49,7 +49,8 @@ async def agent(url: str, scopes: list[str], question: str, yes: bool = False) -
         system = f"{client.instructions}\n\n{PROMPT}"
         messages = [{"role": "system", "content": system}, {"role": "user", "content": question}]
         for _ in range(MOST_STEPS):
-            messages.append(reply := propose(messages, tools))
+            reply = propose(messages, tools)
+            messages.append(reply)
             if not reply.get("tool_calls"):
                 return conclude(messages)
             for call in reply["tool_calls"]:
