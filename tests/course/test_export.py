@@ -3,18 +3,22 @@
 import ast
 import io
 import re
+import shutil
 import sys
+from importlib.metadata import packages_distributions
 from pathlib import Path
 
 import pytest
+from packaging.utils import canonicalize_name
 from strict import DEFAULT_MODELS, SHAPES, fenced, serving_strictly
-from support import KEY, ROOT, ask, completion, error, ladder, python
+from support import KEY, ROOT, ask, completion, copy_course, error, ladder, python
 
 from ladder.course.catalog import lessons
 from ladder.model.access import Model
 from ladder.model.recordings import Recording
 
 PACKAGE = re.compile(r"ladder(?!_output)", re.IGNORECASE)  # That one is only a folder.
+PROVIDED_BY = packages_distributions()  # `PIL` comes from pillow. An extra may be absent.
 
 
 @pytest.mark.parametrize("path", sorted(ROOT.glob("demos/**/*.py")), ids=lambda path: path.name)
@@ -56,13 +60,14 @@ def test_an_export_runs_without_the_course_on_every_provider(lesson, tmp_path, m
         assert done.stdout == f"{expected['status']}: {expected['answer']}\n", done.stderr
         assert len(model.requests) == expected["model_calls"]
 
-    pinned = (project / "requirements.txt").read_text().lower().replace("_", "-")
+    lines = (project / "requirements.txt").read_text().splitlines()
+    pinned = {canonicalize_name(line.partition("==")[0]) for line in lines}
     for path in project.rglob("*.py"):
         for node in ast.walk(ast.parse(path.read_bytes())):
             if isinstance(node, ast.Import | ast.ImportFrom) and not getattr(node, "level", 0):
                 name = (getattr(node, "module", None) or node.names[0].name).partition(".")[0]
                 own = name in sys.stdlib_module_names or name == "helpers"
-                assert own or name.lower().replace("_", "-") in pinned
+                assert own or pinned & set(map(canonicalize_name, PROVIDED_BY.get(name, [name])))
 
 
 def test_an_export_takes_a_question_and_its_flags_and_says_what_it_lacks():
@@ -79,6 +84,32 @@ def test_an_export_overwrites_nothing():
     Path("requirements.txt").write_text("mine")
     assert ladder("export", "06c", ".").returncode == 2
     assert [path.read_text() for path in Path().iterdir()] == ["mine"]
+
+
+def test_a_course_with_no_helpers_is_not_exported(tmp_path):
+    demos = copy_course(tmp_path) / "demos"
+    shutil.rmtree(demos / "helpers")
+    (demos / "12_mine.py").write_text(
+        '"""Mine.\nCapabilities: strong @7.\n"""\nanswer = lambda q: q\n'
+    )
+    done = ladder("export", "12", "own")
+    assert done.returncode == 2 and "helpers is missing" in done.stderr
+    assert not Path("own").exists()
+
+
+def test_an_export_follows_imports_through_folders_and_leaves_hidden_files(tmp_path):
+    demos = copy_course(tmp_path) / "demos"
+    (demos / "helpers/mine").mkdir()
+    (demos / "helpers/mine/deep.py").write_text("from ..last_reply import *\n")
+    (demos / ".env").write_text(f"OPENAI_API_KEY={KEY}")
+    (demos / "12_mine.py").write_text(
+        '"""Mine.\nCapabilities: strong @7.\n"""\n'
+        "from importlib import import_module\n"
+        'answer = lambda question: import_module("helpers.mine.deep")\n'
+    )
+    assert ladder("export", "12", "own").returncode == 0
+    assert python("-c", "import helpers.mine.deep", cwd="own").returncode == 0
+    assert not Path("own/.env").exists()
 
 
 @pytest.fixture(params=["export", "starter"])

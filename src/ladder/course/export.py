@@ -11,12 +11,14 @@ from typing import Any
 
 from ladder.course.catalog import Lesson
 from ladder.course.options import own_flags, positive
+from ladder.errors import UsageError
 from ladder.paths import COURSE, ORIGINAL_COURSE
 from ladder.text import read_text
 
 ENDING = 'if __name__ == "__main__":'
 DATA_FOLDERS = ("demo_files", "rag_docs", "demos")
-PACKAGES = {"dotenv": "python-dotenv"}  # Where the import name differs.
+# Where the import name differs.
+PACKAGES = {"dotenv": "python-dotenv", "PIL": "pillow", "pptx": "python-pptx"}
 # `mcp` needs this, and later versions have no wheel for an Intel Mac.
 INTEL_MAC = "cryptography==48.0.1 ; platform_machine == 'x86_64' and sys_platform == 'darwin'\n"
 SETTINGS = ORIGINAL_COURSE / "projects/starter/.env.example"
@@ -73,6 +75,11 @@ def project(lesson: Lesson) -> dict[Path, bytes]:
     modules: set[str] = set()
     script = read_text(lesson.path).partition(ENDING)[0] + _ending(answer, lesson.uses_model)
     _gather(Path(lesson.path.name), script, files, modules)
+    if "helpers" in modules:  # Or it would be listed as a package to install.
+        raise UsageError(
+            f"{COURSE / 'demos' / 'helpers'} is missing, and the project needs it. "
+            "`ladder init DIR` lays out a whole copy of the course."
+        )
     needed = sorted(PACKAGES.get(name, name) for name in modules - sys.stdlib_module_names)
     pins = [*map(_pinned, needed), INTEL_MAC if "mcp" in needed else ""]
     files[Path("requirements.txt")] = "".join(pins).encode()
@@ -130,10 +137,11 @@ def _imported(node: ast.AST, folder: Path) -> list[Path]:
         case ast.Import(names=names):
             return [Path(*alias.name.split(".")) for alias in names]
         case ast.ImportFrom(module=module, names=names, level=level):
-            base = (folder if level else Path()).joinpath(*(module or "").split("."))
+            start = Path(*folder.parts[: len(folder.parts) + 1 - level]) if level else Path()
+            base = start.joinpath(*(module or "").split("."))
             return [base / alias.name for alias in names]
         case ast.Call(func=ast.Name(id="import_module"), args=[ast.Constant(value=str(module))]):
-            return [Path(module)]
+            return [Path(*module.split("."))]
     return []
 
 
@@ -150,9 +158,10 @@ def _with_import(source: str, tree: ast.Module, module: str) -> str:
 
 
 def _add_neighbour(name: Path, files: dict[Path, bytes], modules: set[str]) -> bool:
-    """Add the file of that name in `demos/`, if there is one."""
+    """Add the file of that name in `demos/`, if there is one. A hidden one may hold a key."""
     path = COURSE / "demos" / name
-    if name.is_absolute() or ".." in name.parts or not os.path.isfile(path):
+    is_hidden = any(part.startswith(".") for part in name.parts)  # `..` too.
+    if name.is_absolute() or is_hidden or not os.path.isfile(path):
         return False
     if path.suffix != ".py":
         files[name] = path.read_bytes()
