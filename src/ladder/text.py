@@ -9,11 +9,15 @@ from pathlib import Path
 from typing import IO, Any
 
 from ladder.errors import UsageError
-from ladder.helpers import text_files
 
 UNPRINTABLE = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff]")
 
-decode = text_files.decode  # Bytes as text. Raises ValueError for binary data.
+
+def decode(data: bytes, declares_encoding: bool = False) -> str:
+    """Bytes as text. Raises ValueError for binary data."""
+    from ladder.helpers import text_files  # Here, so that a learner's slip in it gets a message.
+
+    return text_files.decode(data, declares_encoding)
 
 
 def read_text(path: Path) -> str:

@@ -112,6 +112,8 @@ def explain(error: BaseException) -> tuple[str, int]:
         return str(error), error.exit_status
     if isinstance(error, OSError) and error.filename:
         return f"Cannot use {error.filename}: {error.strerror}.", 1
+    if isinstance(error, SyntaxError) and error.filename and os.path.isfile(error.filename):
+        return f"{type(error).__name__} in {error.filename}, line {error.lineno}: {error.msg}", 1
     frames = traceback.extract_tb(error.__traceback__)
     frame = ([frame for frame in frames if "demos" in Path(frame.filename).parts] or frames)[-1]
     where = f"{Path(frame.filename).name}, line {frame.lineno}"
