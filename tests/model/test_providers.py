@@ -241,6 +241,14 @@ def test_the_table_holds_what_each_provider_documents():
     assert sent("gpt-6-luna", tools=patterns)["tools"] == [{}, {"pattern": "^a"}]
 
 
+@pytest.mark.parametrize("name", ["gpt-4o", "claude-opus-5", "gemini-3-pro"])
+def test_a_scripts_own_limit_on_a_reply_is_sent(model, name):
+    run = Run(access.live_model(load_settings(), name))
+    model.says(error(400, "Unsupported parameter: 'max_tokens'.", param="max_tokens"), "Hello.")
+    run.chat([{"role": "user", "content": "Hi"}], max_tokens=9)
+    assert model.requests[0]["max_tokens"] == model.requests[1]["max_completion_tokens"] == 9
+
+
 @pytest.mark.parametrize("ids", [("a", "b"), ("", ""), ("a", "a")])
 @pytest.mark.parametrize("index", [{"index": 0}, {}])
 def test_streamed_calls_that_share_an_index_stay_apart(ids, index):

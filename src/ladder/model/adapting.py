@@ -37,6 +37,8 @@ class Adapter:
         from ladder.helpers import providers  # It imports `openai`, which is slow.
 
         body = providers.fitted(**request)  # What the table knows needs no refusal.
+        if "max_tokens" in request:  # A script's own limit on its cost is never dropped unseen.
+            body["max_tokens"] = request["max_tokens"]
         if self.no_reasoning:
             body["reasoning_effort"] = "none"
         if "max_tokens" in body and "max_tokens" in self.rejected:
