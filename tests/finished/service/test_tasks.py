@@ -13,10 +13,8 @@ from starlette.testclient import TestClient
 from support import ROOT
 
 from ladder.finished.service.agent import PlanStep
-from ladder.finished.service.executor import Executor
 from ladder.finished.service.plan_fixes import fix_steps
 from ladder.finished.service.plan_prompt import what_is_known
-from ladder.finished.service.planner import Planner
 from ladder.finished.service.refusal import Refusal
 from ladder.finished.service.tools import Tools
 from ladder.finished.service.web import make_app
@@ -278,15 +276,6 @@ def test_with_no_model_a_condition_is_never_taken_as_met(database):
     own = PlanStep(tool="todo_add", arguments={"text": "x"}, when="if it rains")
     assert "Only a model" in agent.continue_execution("a", [own], 0)["result"]["error"]
     assert todos(agent) == []
-
-
-def test_the_executor_runs_a_plan_by_itself(database):
-    memory = Memory(database)
-    memory.register("a", "")
-    drafted = Planner().plan("calculate 6 * 7 and add it to my todo list")
-    memory.save_plan("a", drafted | {"id": "p", "results": []})
-    Executor(memory, Tools(database, ROOT)).run_plan("a", "p")
-    assert stored(database) == (["42"], {"last_result": 42})
 
 
 @pytest.mark.parametrize("journal", ["WAL", "DELETE"])

@@ -21,13 +21,6 @@ class Executor:
         values = self._memory.get(agent_id)["long_term"]
         return {"known": what_is_known(task, values, todos), "todos": todos, "keys": list(values)}
 
-    def run_plan(self, agent_id: str, plan_id: str) -> Json:
-        """Go on from wherever the plan stands, until it ends, fails or pauses. Asks no model."""
-        plan = self._memory.load_plan(agent_id, plan_id)
-        while status_of(plan) == "in_progress":
-            plan = self.run_step(agent_id, plan_id)
-        return plan
-
     def run_step(
         self,
         agent_id: str,
