@@ -118,3 +118,12 @@ def test_no_match_means_no_passage_and_no_model_call(model):
     lesson = find_lesson("05a").load()
     passages = [lesson["Passage"]("f", "f:1", text) for text in ("Flooding!", "Dry.")]
     assert lesson["retrieve"]("(flooding)", passages) == passages[:1]
+
+
+@posix_only
+@pytest.mark.parametrize("lesson", ["05a", "05b"])
+def test_a_link_to_a_file_outside_the_folder_is_not_read(model, docs, lesson):
+    (docs.parent / "private.txt").write_text("The safe's code is 4711.")
+    (docs / "link.txt").symlink_to(docs.parent / "private.txt")
+    assert ask(lesson, "What is the safe's code?", docs=docs)["status"] == "declined"
+    assert not model.requests

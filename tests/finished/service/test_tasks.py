@@ -317,3 +317,9 @@ def test_health_is_not_ok_while_writes_fail(tmp_path, monkeypatch):
             reply = client.get("/health")
         assert reply.status_code == 503 and "locked" in reply.json()["detail"]
         assert client.get("/health").json()["status"] == "ok"
+
+
+def test_no_step_begins_after_a_tasks_time_is_up(database, monkeypatch):
+    monkeypatch.setattr("ladder.finished.service.agent.LONGEST_TASK", -1)
+    reply = assemble(database).process_task("a", "add milk to my todo list")
+    assert (reply["status"], stored(database)) == ("in_progress", ([], {}))
