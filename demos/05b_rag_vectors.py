@@ -39,6 +39,7 @@ QUESTIONS = [
 ]
 Mode = Literal["keyword", "bm25", "vector", "hybrid"]
 RELATED = 0.25  # Below this similarity, a text is not a match by meaning.
+ALIKE = 0.5  # From this one up, it is on the question's subject.
 
 
 def retrieve(question: str, passages: list[Passage], mode: Mode, top: int = 2) -> list[Passage]:
@@ -115,9 +116,17 @@ def source_of(question: str, claim: str, quote: str, found: list[Passage]) -> Pa
         if quote.casefold() in passage.text.casefold() and said & asked <= set(terms(passage.text)):
             for sentence in sentences(passage.text, closest_to=[claim, quote, question]):
                 held = set(terms(sentence))
-                if added & held and len(added - held) <= 1 and exact <= held:
+                if added & held and len(added - held) <= len(added) // 4 and exact <= held:
                     return passage._replace(text=sentence)
     return None
+
+
+def is_about(question: str, text: str, mode: Mode) -> bool:
+    """A true sentence about something else is the commonest wrong answer."""
+    asked = set(terms(question))
+    if len(asked & set(terms(text))) >= len(asked) / 2:
+        return True
+    return mode in ("vector", "hybrid") and max(similarities(question, [text]), default=0) >= ALIKE
 
 
 def answer(
@@ -141,8 +150,9 @@ def answer(
         return "declined", "The documents do not say."
     if no_guard:
         return "answered", claim
-    if not (source := source_of(question, claim, quote, found)):
-        log.error("Code refused: no passage has both the quote and the answer's words")
+    on_subject = [passage for passage in found if is_about(question, passage.text, mode)]
+    if not (source := source_of(question, claim, quote, on_subject)):
+        log.error("Code refused: no passage on the subject has the quote and the answer's words")
         return "declined", f"The passages do not support that answer. Nearest: {found[0].cited}"
     log.info("Code checked: the answer's words are in %s", source.place)
     return "answered", source.cited  # The document's own sentence, and never the model's.

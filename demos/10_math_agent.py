@@ -2,13 +2,9 @@
 
     think, call, observe,   check: solve it
     until a tool answers    again, in prose
-              |                   |
               +---> the same? <---+
                      |     |
            yes: a slide   no: another round
-
-The model calls tools until one has returned an answer. Then it solves the problem again, without
-seeing that answer. Only an answer that both routes have reached goes on the slide.
 
     python demos/10_math_agent.py --open
     python demos/10_math_agent.py "Add 268 and 732, then divide by 8." --no-slide
@@ -37,10 +33,7 @@ from helpers.stated_numbers import states, without_results
 log = logging.getLogger("lesson")
 HERE = Path(__file__).resolve().parent
 
-QUESTIONS = [
-    "Add all the prime numbers between 100 and 110.",
-    "Add 268 and 732, then divide by 8.",
-]
+QUESTIONS = ["Add all the prime numbers between 100 and 110.", "Add 268 and 732, then divide by 8."]
 ROUNDS = 2  # The second is made only if the check disagrees with the first.
 MOST_STEPS = 12
 MOST_FAULTS = 2  # Refused replies and failed calls in a row, before a round is abandoned.

@@ -1,6 +1,7 @@
 """Lesson 11a's cases as regression tests. Its lab note shows how to run them with no model."""
 
 import asyncio
+import os
 import sys
 from importlib import import_module
 from pathlib import Path
@@ -8,8 +9,13 @@ from typing import Any
 
 import pytest
 
-sys.path.insert(0, str(Path(__file__).resolve().parents[1]))  # Where the lesson is.
+FOLDER = Path(__file__).resolve().parents[1]  # Where the lesson is.
+sys.path.insert(0, str(FOLDER))
 lesson = import_module("11a_test_your_agent")
+
+import_module("helpers.providers").load_env(FOLDER / ".env")
+if "OPENAI_MODEL" not in os.environ:
+    pytest.exit("No model is set. Name one in .env, or replay as the lab note shows.")
 
 # Strict: if one of these starts to pass, the test says so, and you can take it off the list.
 KNOWN_FAILURES = ["Why is shipment S-775 delayed?", "What has Five Ridges ordered?"]

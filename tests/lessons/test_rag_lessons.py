@@ -50,6 +50,8 @@ def test_the_guard_declines(model, question, reply):
         ("What is the fee?", "1.250 dollars", "declined", "The fee is 1,250 dollars."),
         ("How cold is the freezer?", "-18 degrees", "answered", "The freezer is at -18 degrees."),
         ("How cold is the freezer?", "18 degrees", "declined", "The freezer is at -18 degrees."),
+        ("Who is the depot's chief executive?", "Taipei", "declined", "The depot is in Taipei."),
+        ("Why is Truck 12 late?", "engine failure", "declined", "Truck 12 has a new engine."),
         ("Can I park a van?", "in bay 4", "answered", "Vans park in bay 4."),
     ],
 )
