@@ -205,8 +205,8 @@ def test_the_engine_is_installed_from_a_wheel_or_not_at_all(monkeypatch):
     )
     with pytest.raises(LadderError, match="install Ollama"):
         extras.install("engine")
-    *_, binary, everything, package = commands[0]
-    assert (binary, everything, package[:9]) == ("--only-binary", ":all:", "xllamacpp")
+    _, _, wanted = " ".join(commands[0]).partition(" --only-binary :all: ")
+    assert "xllamacpp" in wanted
 
 
 def test_a_running_ollama_pulls_and_other_settings_stay(ollama, env):

@@ -8,8 +8,8 @@ import sys
 OTHERS = """
     anyio._backends._asyncio anyio._core._subprocesses chardet dotenv fastapi filelock httpcore2
     ipykernel.debugger ipykernel.kernelapp jsonschema mcp mcp.server.mcpserver numpy openai
-    openai.resources.chat.chat pptx psutil pygments.lexers.python pytest rich.logging sqlite3
-    uvicorn uvicorn.lifespan.on uvicorn.protocols.http.h11_impl
+    openai.resources.chat.chat pptx psutil pygments.lexers.python pytest rich.console rich.logging
+    sqlite3 uvicorn uvicorn.lifespan.on uvicorn.protocols.http.h11_impl
 """
 COMMANDS = ["main", "agent", "check", "exec", "run", "search", "serve", "tools"]
 
