@@ -79,7 +79,8 @@ def isolated(monkeypatch, tmp_path, session_folder, dead_url):
 
 @pytest.fixture(scope="session", autouse=True)
 def warm_starts(request, session_folder):
-    compileall.compile_dir(ROOT / "src", quiet=2)  # Even where Python is told to keep no bytecode.
+    for folder in ("src", "demos/helpers"):  # Even where Python is told to keep no bytecode.
+        compileall.compile_dir(ROOT / folder, quiet=2)
     if request.config.getoption("--cold") or sys.platform != "linux":
         yield
         return
@@ -180,9 +181,9 @@ def math_tools(tmp_path_factory):
 
 @pytest.hookimpl(optionalhook=True)
 def pytest_xdist_auto_num_workers():
-    """A worker often waits for a server to start or stop, so a small machine gets one more."""
+    """A worker often waits for a server to start or stop, so a small machine gets two more."""
     cores = os.cpu_count() or 1
-    return cores + 1 if cores <= 4 and "PYTEST_XDIST_AUTO_NUM_WORKERS" not in os.environ else None
+    return cores + 2 if cores <= 4 and "PYTEST_XDIST_AUTO_NUM_WORKERS" not in os.environ else None
 
 
 def pytest_addoption(parser):

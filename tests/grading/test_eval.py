@@ -1,6 +1,7 @@
 """`ladder eval`: its probes, its scoring, and the published figures."""
 
 import json
+import os
 from collections import Counter
 
 import pytest
@@ -31,6 +32,8 @@ def test_there_are_enough_probes():
     "name", [name for name in SHIPPED_MODELS if (ROOT / f"results/{name}.json").exists()]
 )
 def test_the_published_results_replay(name):
+    if name != LESSON_MODEL and not os.environ.get("LADDER_TEST_EVERYTHING"):
+        pytest.skip("the smaller models' scores are checked by .ci/run")
     report = json.loads(ladder("eval", "--json", "--model", name).stdout)
     published = {trial.id: trial.passed for trial in saved(name).trials}
     replayed = {trial["id"]: trial["passed"] for trial in report["trials"]}
