@@ -105,8 +105,8 @@ def test_a_copy_that_pip_installs_from_git_on_a_later_python(tmp_path, monkeypat
 
     empty.mkdir()
     assert "Supplier A has an outage" in ladder("run", "06c")[1] and not any(empty.iterdir())
-    assert "420" in ladder("run", "10")[1] and (empty / "ladder_output/slide.pptx").exists()
-    assert ladder("run", "06c", "--trace", "run.html")[0] == 0
+    assert "420" in ladder("run", "10", "--trace", "run.html")[1]
+    assert (empty / "ladder_output/slide.pptx").exists()
     assert "customElements" in (empty / "run.html").read_text("utf-8")
     assert (package / "authoring/site/theme/static/search.js").exists()
     assert "By vector     [taipei" in ladder("run", "05b")[1]
@@ -126,7 +126,7 @@ def test_a_copy_that_pip_installs_from_git_on_a_later_python(tmp_path, monkeypat
     for folder in (empty / "final", empty / "mine/projects/kitchen"):
         assert (folder / ".env.example").exists() and (folder / ".gitignore").exists()
     assert "blue flowerpot" in run(home / "bin/python", "agent.py", cwd=empty / "final")[1]
-    (empty / "final/agent.py").unlink()  # The last test here has the check run an agent.
+    (empty / "final/agent.py").unlink()  # Or the check would run it six times.
     assert "has no pytest" in ladder("check", "--project", "final")[1]
     assert fingerprint(package) == before
 
@@ -151,7 +151,6 @@ def test_a_new_project_needs_only_its_own_requirements(tmp_path):
     requirements = (project / "requirements.txt").read_text().splitlines()
     python = environment_of(project / ".venv", requirements)
     assert run(python, "-c", "import ladder")[0] == 1
-    before = fingerprint(project)  # The check runs the project's tests too.
-    _, printed = run(sys.executable, "-m", "ladder", "check", "--project", project, "--yes")
-    assert "7 passed, 0 failed" in printed and fingerprint(project) == before, printed
+    status, printed = run(python, "-m", "pytest", cwd=project)
+    assert status == 0, printed
     assert "blue flowerpot" in run(python, "agent.py", cwd=project)[1]

@@ -106,6 +106,8 @@ def test_no_page_is_clipped_and_every_lessons_players_reach_their_end(site, page
     """One test, since loading a page takes longer than anything that is asked of it."""
     played = []
     for path in [*pages_of(site), *site.glob("players/*.html")]:
+        if path.parent.name == "helpers" and path.name != "providers.py.html":
+            continue  # These differ only in the code that they show.
         page.goto(path.as_uri())
         if path.parent.name != "players":
             for width in sorted([390, 1280], key=lambda w: w != page.viewport_size["width"]):

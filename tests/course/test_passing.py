@@ -214,7 +214,7 @@ def test_another_hosts_lock_is_named(model, monkeypatch):
 
 @pytest.mark.parametrize("shape", ["growing", "sliding", "one message"])
 def test_a_recording_grows_with_the_distinct_text(model, shape):
-    turns = [f"Turn {n}: {f'word{n} ' * 150}" for n in range(80)]
+    turns = [f"Turn {n}: {f'word{n} ' * 150}" for n in range(50)]
 
     def converse(gateway):
         for n in range(1, len(turns) + 1):

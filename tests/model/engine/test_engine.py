@@ -23,7 +23,6 @@ from ladder.model.engine import control, store
 from ladder.model.settings import load_settings
 from ladder.run import Run
 
-pytestmark = pytest.mark.cold
 HELLO = {"model": "tiny", "messages": [{"role": "user", "content": "Hi"}], "max_tokens": 1}
 
 
@@ -89,6 +88,7 @@ def test_a_model_that_cannot_be_read_is_named(installed, text, words):
     assert words in ladder("model", "status").stderr
 
 
+@pytest.mark.cold
 def test_stop_spares_a_process_that_took_over_the_pid(installed, bystander):
     real = control.Server.of(bystander.pid, "token")
     replace(real, began=real.began - 100).save(installed)
@@ -96,6 +96,7 @@ def test_stop_spares_a_process_that_took_over_the_pid(installed, bystander):
     assert "No model was running" in ladder("model", "stop").stdout and bystander.poll() is None
 
 
+@pytest.mark.cold
 def test_it_starts_once_stays_warm_and_stops(folder):
     first = script("01b", "--json")
     assert "Starting tiny" in first.stderr and result(first)["source"] == "live"
@@ -108,6 +109,7 @@ def test_it_starts_once_stays_warm_and_stops(folder):
     assert "Stopped tiny" in ladder("model", "stop").stdout and not server.process()
 
 
+@pytest.mark.cold
 def test_it_is_on_loopback_and_wants_its_token(folder):
     greet()
     server = control.running(folder)
@@ -118,6 +120,7 @@ def test_it_is_on_loopback_and_wants_its_token(folder):
     assert os.name == "nt" or (folder / "server.json").stat().st_mode & 0o077 == 0
 
 
+@pytest.mark.cold
 def test_lessons_that_start_together_share_one(folder):
     with ThreadPoolExecutor(3) as pool:
         runs = list(pool.map(lambda _: script("01b", "--json"), range(3)))
@@ -125,6 +128,7 @@ def test_lessons_that_start_together_share_one(folder):
     assert sum("Starting tiny" in done.stderr for done in runs) == 1
 
 
+@pytest.mark.cold
 def test_it_ends_when_idle_and_comes_back(folder, monkeypatch):
     monkeypatch.setenv("LADDER_IDLE", "1")
     greet()
@@ -132,6 +136,7 @@ def test_it_ends_when_idle_and_comes_back(folder, monkeypatch):
     assert "Starting tiny" in greet()[0]
 
 
+@pytest.mark.cold
 def test_a_killed_server_whose_port_is_then_taken(folder):
     greet()
     old = control.running(folder)
@@ -145,6 +150,7 @@ def test_a_killed_server_whose_port_is_then_taken(folder):
 
 
 @posix_only
+@pytest.mark.cold
 def test_a_server_killed_during_a_request(folder):
     greet()
     process = control.running(folder).process()
@@ -158,6 +164,7 @@ def test_a_server_killed_during_a_request(folder):
 
 
 @posix_only
+@pytest.mark.cold
 def test_a_stuck_server_times_out_and_can_be_stopped(folder, monkeypatch):
     greet()
     (server := control.running(folder)).process().suspend()
@@ -169,11 +176,13 @@ def test_a_stuck_server_times_out_and_can_be_stopped(folder, monkeypatch):
 
 
 @pytest.mark.parametrize("stale", ["", "[]", '{"pid": -1, "began": 0, "token": "", "url": "x"}'])
+@pytest.mark.cold
 def test_a_damaged_server_file(folder, stale):
     (folder / "server.json").write_text(stale)
     assert "Starting tiny" in greet()[0]
 
 
+@pytest.mark.cold
 def test_a_server_that_nobody_could_find_ends_itself(folder):
     greet()
     server = control.running(folder)
@@ -181,11 +190,13 @@ def test_a_server_that_nobody_could_find_ends_itself(folder):
     assert server.ends_within(60)
 
 
+@pytest.mark.cold
 def test_a_prompt_past_the_context_is_refused(folder):
     with pytest.raises(LadderError, match="does not fit.*8192"):
         greet(messages=[{"role": "user", "content": "x" * 9000}])
 
 
+@pytest.mark.cold
 def test_a_recording_names_the_engine_and_no_path(folder, monkeypatch, tmp_path):
     monkeypatch.setattr("ladder.model.recordings.RECORDINGS", tmp_path / "recordings")
     Run(open_model("x", "q", "record")).chat(**HELLO)
@@ -193,6 +204,7 @@ def test_a_recording_names_the_engine_and_no_path(folder, monkeypatch, tmp_path)
     assert "llama.cpp" in text and "model.gguf" not in text
 
 
+@pytest.mark.cold
 def test_the_template_keeps_calls_and_keeps_text_as_text(folder):
     replace(store.find_model("tiny"), template="smollm3").save()
     greet()
@@ -210,6 +222,7 @@ def test_the_template_keeps_calls_and_keeps_text_as_text(folder):
     assert returned.count("<|im_end|>") == 1 and opening == "assistant\n<think>\n\n</think>\n"
 
 
+@pytest.mark.cold
 def test_serving_others(folder, monkeypatch):
     greet()
     background = control.running(folder)
@@ -227,6 +240,7 @@ def test_serving_others(folder, monkeypatch):
             assert (settings["OPENAI_API_KEY"] in room.stdout.readline()) == same
 
 
+@pytest.mark.cold
 def test_a_restarted_room_keeps_its_port(folder):
     serve = ["-m", "ladder", "model", "serve", "--port"]
     with serving(*serve, 0) as old, serving(*serve, httpx2.URL(old.url).port) as new:
@@ -234,6 +248,7 @@ def test_a_restarted_room_keeps_its_port(folder):
 
 
 @pytest.mark.skipif(not psutil.LINUX, reason="other systems store when a process began")
+@pytest.mark.cold
 def test_a_server_is_still_known_after_the_clock_is_set(bystander, monkeypatch):
     server, later = control.Server.of(bystander.pid, "token"), psutil.boot_time() + 3600
     monkeypatch.setattr(psutil._psplatform, "boot_time", lambda: later)
@@ -260,6 +275,7 @@ def test_a_slow_model_shows_that_it_is_working(model, monkeypatch, capsys):
     assert [event.kind for event in run.events] == ["sent", "received", "proposed"]  # No more.
 
 
+@pytest.mark.cold
 def test_a_released_server_file_is_read(installed, bystander):
     stored = json.loads((ROOT / "tests/formats/server-format-1.json").read_bytes())
     alive = control.Server.of(bystander.pid, "")
