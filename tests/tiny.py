@@ -34,7 +34,7 @@ TOKENIZER = {
 }
 
 
-def weights():
+def weights(layers=1):
     """Whole numbers over 128, which BF16, F16 and F32 all hold exactly."""
     keys = WIDTH // HEADS * KEY_HEADS
     layer = {
@@ -48,7 +48,7 @@ def weights():
         "mlp.up_proj": [2 * WIDTH, WIDTH],
         "mlp.down_proj": [WIDTH, 2 * WIDTH],
     }
-    shapes = {f"layers.0.{name}": shape for name, shape in layer.items()}
+    shapes = {f"layers.{n}.{name}": shape for n in range(layers) for name, shape in layer.items()}
     shapes |= {"embed_tokens": [CONFIG["vocab_size"], WIDTH], "norm": [WIDTH]}
     random = np.random.default_rng(0)
     return {
@@ -57,9 +57,10 @@ def weights():
     }
 
 
-def files(dtype="BF16", **config):
+def files(dtype="BF16", scale=1, **config):
     header, data = {}, b""
-    for name, values in weights().items():
+    for name, values in weights(config.get("num_hidden_layers", 1)).items():
+        values = values * scale if values.ndim > 1 else values
         halves = values.view(np.uint16)[..., 1::2]
         raw = {"F32": values, "F16": values.astype(np.float16), "BF16": halves}[dtype].tobytes()
         span = [len(data), len(data) + len(raw)]

@@ -1,6 +1,7 @@
-"""Check Python, packages, settings, the built-in engine, the model and an MCP round trip."""
+"""Check Python, packages, settings, the engine, the model and its speed, and an MCP round trip."""
 
 import sys
+import time
 from collections.abc import Callable
 from importlib import metadata
 
@@ -8,17 +9,22 @@ from packaging.requirements import Requirement
 from packaging.specifiers import SpecifierSet
 
 from ladder.course.command import explain
+from ladder.course.duration import expected_seconds, in_words
 from ladder.course.options import Parser
 from ladder.display.terminal import say
 from ladder.display.waiting import waiting
 from ladder.errors import LadderError
 from ladder.extras import EXTRAS, install_command, installed, require
+from ladder.extras import packages as for_this_system
 from ladder.model.access import GO_LIVE, live_model
+from ladder.model.provider import Provider
 from ladder.model.recordings import recordings_of
 from ladder.model.settings import ADDRESSES, env_file, load_settings
+from ladder.model.speed import measure
 from ladder.paths import COURSE
 
 REINSTALL = "In the clone, run: pip install -r requirements.txt"
+TIMED_LESSONS = ("06c_mcp_llm_client", "06f_mcp_agent_loop", "10_math_agent")
 
 
 def python() -> str:
@@ -47,6 +53,7 @@ def extras() -> str:
     states = (
         f"{extra}: " + ("installed" if installed(extra) else f"optional; {install_command(extra)}")
         for extra in EXTRAS
+        if for_this_system(extra)
     )
     return "\n".join(states)
 
@@ -82,8 +89,28 @@ def endpoint() -> str:
     if not (found := load_settings()).live:
         return f"none is set, so lessons replay. {GO_LIVE}"
     model = live_model(found)
+    if model.provider and model.provider.local:
+        return _timed(model.provider, model.name)
     hello = {"model": model.name, "messages": [{"role": "user", "content": "Reply with: ready"}]}
     return f"{model.name} answered in {model.exchange(hello, say, waiting).seconds:.1f} s"
+
+
+def _timed(provider: Provider, name: str) -> str:
+    began = time.perf_counter()
+    with waiting(lambda: provider.activity(name)):
+        provider.prepare(name, say)
+        loading = time.perf_counter() - began
+        speed = measure(provider, name, say)
+    lines = [f"{name} answered in {time.perf_counter() - began - loading:.1f} s"]
+    if speed:
+        lines += [f"It {speed}. A token is about three quarters of a word."]
+        for lesson in TIMED_LESSONS:
+            taken = in_words(expected_seconds(lesson, speed))
+            lines += [f"Lesson {lesson.partition('_')[0]} should take about {taken}."]
+        lines += ["A lesson's later questions are quicker than its first."]
+    if loading > 1:
+        lines += [f"Loading the model took {in_words(loading)}, as it will after each idle stop."]
+    return "\n".join(lines)
 
 
 def recordings() -> str:

@@ -15,8 +15,8 @@ from ladder.errors import LadderError
 from ladder.extras import require
 from ladder.finished.servers.serving import listen
 from ladder.model.engine import control
-from ladder.model.engine.server import Options, serve
-from ladder.model.engine.store import find_model, home, installed_names, unfinished
+from ladder.model.engine.server import serve
+from ladder.model.engine.store import Options, find_model, home, installed_names, unfinished
 from ladder.model.provider import LOCAL_TIMEOUT, Provider
 from ladder.model.settings import DEFAULT_LOCAL_MODEL, load_settings
 from ladder.text import read_text, size_text, write_text
@@ -54,7 +54,7 @@ def _status_of(name: str) -> str:
     else:
         memory = sum(p.memory_info().rss for p in (process, *process.children()))
         state = f"running at {server.url}/v1 (pid {server.pid}, {size_text(memory)} of memory)"
-    return f"{name} ({size_text(model.gguf.stat().st_size)}): {state}"
+    return f"{name} ({size_text(model.gguf.stat().st_size)}, {model.runtime}): {state}"
 
 
 def _serve(flags: argparse.Namespace) -> None:

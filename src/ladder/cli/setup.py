@@ -7,6 +7,7 @@ import argparse
 import os
 import sys
 from pathlib import Path
+from typing import get_args
 
 from ladder.cli.model import greet
 from ladder.course.options import Parser
@@ -26,8 +27,11 @@ def main(argv: list[str]) -> int:
     read_env_file(env_file())  # A faulty one is better found before the download.
     if flags.model and flags.engine == "builtin":
         raise UsageError("--model names one of Ollama's models. The built-in engine takes --from.")
+    if flags.runtime and (flags.model or flags.engine == "ollama"):
+        raise UsageError("--runtime is for the built-in engine. Ollama has its own.")
     ollama = Ollama(default_host())
-    if flags.model or flags.engine == "ollama" or (not flags.engine and ollama.answers()):
+    is_open = not (flags.engine or flags.runtime)
+    if flags.model or flags.engine == "ollama" or (is_open and ollama.answers()):
         wanted = _with_ollama(ollama, flags)
     else:
         _install_converter()
@@ -101,6 +105,11 @@ def _first_commands() -> str:
 def _parser() -> argparse.ArgumentParser:
     parser = Parser("ladder setup", description=__doc__)
     parser.add_argument("--engine", choices=("builtin", "ollama"), help="insist on this one")
+    parser.add_argument(
+        "--runtime",
+        choices=get_args(store.Runtime),
+        help="for the built-in one (default: the faster)",
+    )
     source = parser.add_mutually_exclusive_group()
     source.add_argument("--model", help=f"for Ollama to pull (default: {RECOMMENDED})")
     source.add_argument(

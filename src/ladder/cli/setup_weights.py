@@ -5,6 +5,7 @@ import re
 from pathlib import Path
 
 from ladder.cli.model import greet
+from ladder.cli.setup_runtime import choose_runtime, may_try_openvino
 from ladder.display.progress import progress_bar
 from ladder.display.terminal import agreed, say
 from ladder.errors import UsageError
@@ -35,10 +36,10 @@ def with_builtin(flags: argparse.Namespace) -> dict[str, str]:
     if _has_already(name, origin):
         say("It is installed already.")
         _install_engine()
-        greet(BuiltinProvider(BUILTIN), name)
+        _put_to_work(store.find_model(name), flags.runtime)
     else:
         with drafting(origin, name) as draft:
-            _install_model(draft, origin, flags.yes)
+            _install_model(draft, origin, flags.runtime, flags.yes)
     return {"LADDER_ENGINE": "builtin", "OPENAI_MODEL": name, "OPENAI_BASE_URL": ""}
 
 
@@ -48,12 +49,14 @@ def _has_already(name: str, origin: str) -> bool:
     return present and store.find_model(name).origin == origin
 
 
-def _install_model(draft: Draft, origin: str, yes: bool) -> None:
+def _install_model(draft: Draft, origin: str, runtime: store.Runtime | None, yes: bool) -> None:
     source = find_source(origin, draft.folder)
     needs = _announce(draft, source)
     say(f"Memory    about {size_text(needs.memory)}, of {size_text(needs.memory_total)}")
     if not installed("engine"):
         say("Engine    xllamacpp, up to 35 MB to download, into this Python environment")
+    if may_try_openvino(source.size, runtime):
+        say("OpenVINO  65 MB to download, and a second copy of the model on disk if it is faster")
     needs.check_disk()
     needs.check_memory()
     if needs.download and not agreed("Go on?", yes):
@@ -62,10 +65,16 @@ def _install_model(draft: Draft, origin: str, yes: bool) -> None:
     with progress_bar() as progress:
         model = draft.build(source, origin, progress)
     try:
-        greet(BuiltinProvider(BUILTIN, lambda name: model), model.name)
+        _put_to_work(model, runtime)
     finally:
         control.stop(model.folder)
     adopt(model)
+
+
+def _put_to_work(model: store.LocalModel, runtime: store.Runtime | None) -> None:
+    provider = BuiltinProvider(BUILTIN, lambda name: model)
+    choose_runtime(model, provider, runtime)
+    greet(provider, model.name)
 
 
 def _install_engine() -> None:

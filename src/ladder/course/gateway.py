@@ -17,15 +17,14 @@ from typing import Any
 from urllib.parse import unquote
 
 from ladder.course import fence
-from ladder.course.connection import OF_ONE_HOP, Connection, Refusal
 from ladder.errors import LadderError, Unreachable
+from ladder.model.connection import KEY_HEADERS, OF_ONE_HOP, Connection, Refusal
 from ladder.model.passing import JSON, Reply, request_of
 from ladder.model.provider import CHAT, Call
 from ladder.model.shapes import unwrap
 from ladder.model.streams import DONE, as_chunk
 from ladder.run import Run
 
-KEY_HEADERS = ("authorization", "x-api-key", "api-key")
 UPGRADING = ("upgrade", "http2-settings")
 NOT_SENT_ON = (*OF_ONE_HOP, *KEY_HEADERS, "accept-encoding", "proxy-authorization", *UPGRADING)
 
@@ -136,8 +135,7 @@ class _Handler(Connection):
 
     def _read(self) -> Call:
         content = self.read_body()  # First, or a refusal could be lost in a reset.
-        given = (self.headers.get(name, "").removeprefix("Bearer ") for name in KEY_HEADERS)
-        if not any(hmac.compare_digest(key.encode(), self.server.token.encode()) for key in given):
+        if not self.has_token(self.server.token):
             raise Refusal(401, "Send this run's token, which is in OPENAI_API_KEY.")
         if self.headers.get("Upgrade", "").lower() == "websocket":
             raise Refusal(426, "The gateway speaks plain HTTP, and no WebSocket.")

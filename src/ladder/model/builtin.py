@@ -7,7 +7,7 @@ import httpx2
 
 from ladder.errors import LadderError, Unreachable
 from ladder.model.engine import control
-from ladder.model.engine.store import LocalModel, find_model
+from ladder.model.engine.store import LocalModel, Runtime, find_model
 from ladder.model.provider import Call, Provider
 from ladder.model.settings import Settings
 
@@ -16,6 +16,7 @@ class BuiltinProvider(Provider):
     def __init__(self, settings: Settings, find: Callable[[str], LocalModel] = find_model) -> None:
         super().__init__(settings)
         self.find = find
+        self.runtime: Runtime = "llama.cpp"  # Of the model that was asked last.
         self.idle = settings.seconds("LADDER_IDLE", control.IDLE_SECONDS)
 
     def prepare(self, model: str, notice: Callable[[str], None]) -> None:
@@ -35,11 +36,14 @@ class BuiltinProvider(Provider):
             return super().activity(model)
 
     def engine(self) -> str:
+        if self.runtime == "openvino":
+            return f"OpenVINO {version('openvino')}"
         return f"llama.cpp, in xllamacpp {version('xllamacpp')}"
 
     def _deliver(self, call: Call, notice: Callable[[str], None]) -> httpx2.Response:
         """Twice at most: the server may be killed, or end for idleness, just as it is asked."""
         model = self.find(str(call.json.get("model", self.settings.model)))
+        self.runtime = model.runtime
         for _ in range(2):
             server = control.ensure(model, self.idle, notice)
             try:

@@ -42,6 +42,17 @@ def folder(installed):
     return installed
 
 
+@pytest.fixture(params=["llama.cpp", "openvino"])
+def either(folder, request):
+    if request.param == "openvino":
+        need_extra("openvino")
+        from ladder.model.engine.vino.build import build
+
+        build(store.find_model("tiny"))
+    assert store.find_model("tiny").runtime == request.param
+    return folder
+
+
 @pytest.fixture
 def bystander():
     with subprocess.Popen([sys.executable, "-c", "input()"], stdin=subprocess.PIPE) as process:
@@ -110,9 +121,9 @@ def test_it_starts_once_stays_warm_and_stops(folder):
 
 
 @pytest.mark.cold
-def test_it_is_on_loopback_and_wants_its_token(folder):
+def test_it_is_on_loopback_and_wants_its_token(either):
     greet()
-    server = control.running(folder)
+    server = control.running(folder := either)
     listening = [c for c in server.process().net_connections() if c.status == psutil.CONN_LISTEN]
     assert [connection.laddr.ip for connection in listening] == ["127.0.0.1"]
     refusal = post(replace(server, token="wrong"), "/v1/chat/completions", **HELLO)
@@ -129,11 +140,28 @@ def test_lessons_that_start_together_share_one(folder):
 
 
 @pytest.mark.cold
-def test_it_ends_when_idle_and_comes_back(folder, monkeypatch):
+def test_it_ends_when_idle_and_comes_back_with_its_prompt_read(either, monkeypatch):
     monkeypatch.setenv("LADDER_IDLE", "1")
     greet()
-    wait_for(lambda: not control.running(folder))
+    wait_for(lambda: not control.running(either))
+    notices = []
+    usage = open_model("x", "q").exchange(HELLO, notices.append).response["usage"]
+    assert "Starting tiny" in notices[0] and usage["prompt_tokens_details"]["cached_tokens"] >= 32
+    assert os.name == "nt" or store.find_model("tiny").derived.stat().st_mode & 0o077 == 0
+
+
+@pytest.mark.cold
+def test_damaged_saved_prompts_are_only_read_again(either):
+    (derived := store.find_model("tiny").derived).mkdir(parents=True, exist_ok=True)
+    for name in ("prompt.bin", "prompts.npz"):
+        (derived / name).write_bytes(b"PK\x03\x04 and then nothing")
     assert "Starting tiny" in greet()[0]
+
+
+def test_other_weights_never_get_what_was_made_from_the_old(installed):
+    before = store.find_model("tiny").derived
+    os.utime(installed / "model.gguf", (0, 0))
+    assert store.find_model("tiny").derived != before
 
 
 @pytest.mark.cold
@@ -191,17 +219,17 @@ def test_a_server_that_nobody_could_find_ends_itself(folder):
 
 
 @pytest.mark.cold
-def test_a_prompt_past_the_context_is_refused(folder):
+def test_a_prompt_past_the_context_is_refused(either):
     with pytest.raises(LadderError, match="does not fit.*8192"):
         greet(messages=[{"role": "user", "content": "x" * 9000}])
 
 
 @pytest.mark.cold
-def test_a_recording_names_the_engine_and_no_path(folder, monkeypatch, tmp_path):
+def test_a_recording_names_the_engine_and_no_path(either, monkeypatch, tmp_path):
     monkeypatch.setattr("ladder.model.recordings.RECORDINGS", tmp_path / "recordings")
     Run(open_model("x", "q", "record")).chat(**HELLO)
     text = (tmp_path / "recordings/tiny/x.jsonl").read_text()
-    assert "llama.cpp" in text and "model.gguf" not in text
+    assert store.find_model("tiny").runtime in text.lower() and "model.gguf" not in text
 
 
 @pytest.mark.cold
@@ -223,9 +251,9 @@ def test_the_template_keeps_calls_and_keeps_text_as_text(folder):
 
 
 @pytest.mark.cold
-def test_serving_others(folder, monkeypatch):
+def test_serving_others(either):
     greet()
-    background = control.running(folder)
+    background = control.running(folder := either)
     with serving("-m", "ladder", "model", "serve", "--port", "0", "--slots", "3") as room:
         settings = dict(room.stdout.readline().strip().split("=") for _ in range(3))
         assert not background.process() and greet() == []  # Lessons here share it.

@@ -21,6 +21,7 @@ TEXTS = [
     "Größe, naïve, 台北, привет 🚚",
     "<|im_start|>user\nHi<|im_end|>\n",
 ]
+QUESTION = [{"role": "user", "content": "What is the capital of France?"}]
 CITY = {
     "type": "object",
     "properties": {"city": {"type": "string", "maxLength": 20}, "sure": {"type": "boolean"}},
@@ -40,10 +41,7 @@ def test_from_hugging_face_to_a_schema_bound_call(env, monkeypatch, tmp_path):
     assert "downloading model.safetensors: 100%" in done.stderr and "converting" in done.stderr
 
     run = Run(open_model("x", "q"))
-    reply = run.chat(
-        messages=[{"role": "user", "content": "What is the capital of France?"}],
-        response_format=json_format("city", CITY),
-    )
+    reply = run.chat(messages=QUESTION, response_format=json_format("city", CITY))
     answer = json.loads(reply.choices[0].message.content)
     jsonschema.validate(answer, CITY)
     assert "Paris" in answer["city"]  # Weights in the wrong order would still obey the schema.
@@ -58,3 +56,15 @@ def test_from_hugging_face_to_a_schema_bound_call(env, monkeypatch, tmp_path):
 
     report = result(script("06c", "Is truck 18 on time?", "--json"))
     assert report["source"] == "live" and report["model_calls"] > 0
+
+    need_extra("openvino")
+    from llguidance import LLTokenizer
+
+    assert ladder("setup", "--runtime", "openvino", "--from", ORIGIN).returncode == 0
+    again = run.chat(messages=QUESTION, response_format=json_format("city", CITY))
+    assert "Paris" in json.loads(again.choices[0].message.content)["city"]
+    assert again.usage.prompt_tokens == reply.usage.prompt_tokens
+    words = LLTokenizer(store.find_model(run.model).tokenizer.read_text("utf-8"), eos_token=2)
+    assert [words.tokenize_str(text) for text in TEXTS] == [own.encode(text).ids for text in TEXTS]
+    report = ladder("doctor").stdout
+    assert "openvino): running" in report and "Lesson 06f should take about" in report

@@ -103,6 +103,9 @@ def adopt(draft: LocalModel) -> None:
             os.fsync(file.fileno())
         os.replace(draft.gguf, model.gguf)
         model.save()
+        shutil.rmtree(model.derived.parent, ignore_errors=True)
+        with suppress(FileNotFoundError):
+            os.replace(draft.folder / model.derived.parent.name, model.derived.parent)
 
 
 def _require_replaceable(folder: Path) -> None:

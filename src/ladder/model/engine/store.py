@@ -11,15 +11,20 @@ from typing import Literal
 from platformdirs import user_data_path
 
 from ladder.errors import LadderError, UsageError
+from ladder.extras import installed
 from ladder.text import read_text, write_text
 
 FORMAT = 1
 GGUF = "model.gguf"
 CONTEXT_TOKENS = 8192
+REPLY_TOKENS = 1024  # Unless max_tokens is set. Small models can repeat themselves for ever.
+TOKENS_A_SLOT = 4096  # Slots share one context, so one of them may still use CONTEXT_TOKENS.
+DERIVED_FORMAT = 1
 DEFAULT_ORIGIN = "HuggingFaceTB/SmolLM3-3B"
 
 Progress = Callable[[str, int, int], None]  # What is happening, how much is done, and of how much.
 Template = Literal["own", "chatml", "smollm3"]  # The one in the file, or one of the course's two.
+Runtime = Literal["llama.cpp", "openvino"]
 
 
 def home() -> Path:
@@ -30,6 +35,20 @@ def home() -> Path:
 def unfinished() -> Path:
     """Where set-up works, and keeps what it has downloaded until it succeeds."""
     return home() / ".unfinished"
+
+
+@dataclass(frozen=True)
+class Options:
+    """How a model is served."""
+
+    host: str = "127.0.0.1"
+    port: int = 0  # Any free one.
+    slots: int = 1  # Requests worked on at once. Others queue.
+    idle: float | None = None  # Seconds without a request, after which the process ends.
+
+    @property
+    def tokens(self) -> int:
+        return max(CONTEXT_TOKENS, self.slots * TOKENS_A_SLOT)
 
 
 @dataclass(frozen=True)
@@ -45,6 +64,29 @@ class LocalModel:
     @property
     def gguf(self) -> Path:
         return self.folder / GGUF
+
+    @property
+    def derived(self) -> Path:
+        """For what is made from the weights. Other weights, or a new format, never find it."""
+        weights = self.gguf.stat()
+        return self.folder / "cache" / f"{DERIVED_FORMAT}-{weights.st_size}-{weights.st_mtime_ns}"
+
+    @property
+    def tokenizer(self) -> Path:
+        return self.derived / "tokenizer.json"
+
+    @property
+    def runtime(self) -> Runtime:
+        """OpenVINO, where set-up kept a copy for it, and this Python has its packages."""
+        return "openvino" if self.tokenizer.is_file() and installed("openvino") else "llama.cpp"
+
+    @property
+    def chat_template(self) -> str:
+        """The course's, or "" for the one in the file."""
+        if self.template == "own":
+            return ""
+        text = Path(__file__).with_name("chatml.jinja").read_text("utf-8")
+        return f"{{%- set can_think = {str(self.template == 'smollm3').lower()} -%}}{text}"
 
     @classmethod
     def read(cls, folder: Path) -> "LocalModel":

@@ -1,5 +1,6 @@
-"""The gateway's end of one HTTP connection: a request's body in, and a reply or a stream out."""
+"""A server's end of one HTTP connection: a request's body in, and a reply or a stream out."""
 
+import hmac
 import json
 import threading
 from collections.abc import Iterator
@@ -12,6 +13,7 @@ from ladder.model.streams import as_event
 
 LARGEST_REQUEST = 50_000_000  # Bytes.
 PATIENCE = 540  # Seconds. The `openai` client gives up after 600 without a sign of life.
+KEY_HEADERS = ("authorization", "x-api-key", "api-key")
 OF_ONE_HOP = ("host", "connection", "keep-alive", "transfer-encoding", "content-length", "expect")
 NOT_SENT_BACK = (*OF_ONE_HOP, "content-encoding", "date", "server", "alt-svc")
 
@@ -29,6 +31,10 @@ class Connection(BaseHTTPRequestHandler):
     def reply_is_wanted(self) -> bool:
         """Even if the program stops reading it."""
         return False
+
+    def has_token(self, token: str) -> bool:
+        given = (self.headers.get(name, "").removeprefix("Bearer ") for name in KEY_HEADERS)
+        return any(hmac.compare_digest(key.encode(), token.encode()) for key in given)
 
     def read_body(self) -> bytes:
         content = bytearray()
@@ -64,7 +70,7 @@ class Connection(BaseHTTPRequestHandler):
         finally:
             done.set()
 
-    def send_json(self, status: int, body: dict[str, Any]) -> None:
+    def send_json(self, status: int, body: Any) -> None:
         self.deliver(Reply(status, JSON, json.dumps(body).encode()))
 
     def send_chunk(self, chunk: dict[str, Any]) -> None:

@@ -1,0 +1,84 @@
+"""Anthropic's Messages API."""
+
+import json
+from collections.abc import Iterator
+
+from ladder.model.engine.api import chat
+from ladder.model.engine.api.chat import Json, Reply
+
+ALIKE = ("max_tokens", "temperature", "top_p", "top_k")
+REASONS = {"stop": "end_turn", "length": "max_tokens", "tool_calls": "tool_use"}
+
+
+def request(body: Json) -> chat.Request:
+    system = [{"role": "system", "content": body["system"]}] if body.get("system") else []
+    tools = (tool | {"parameters": tool["input_schema"]} for tool in body.get("tools") or [])
+    choice = body.get("tool_choice") or {"type": "auto"}
+    choices = {"any": "required", "tool": {"function": choice}}
+    return chat.request(
+        {name: body.get(name) for name in ALIKE}
+        | {
+            "messages": system + [each for turn in body["messages"] for each in _messages(turn)],
+            "tools": [{"function": tool} for tool in tools],
+            "tool_choice": choices.get(choice["type"], choice["type"]),
+            "parallel_tool_calls": not choice.get("disable_parallel_tool_use"),
+            "response_format": (body.get("output_config") or {}).get("format"),
+            "stop": body.get("stop_sequences"),
+        }
+    )
+
+
+def _messages(turn: Json) -> Iterator[Json]:
+    if isinstance(turn["content"], str):
+        yield turn
+        return
+    words, calls = [], []
+    for block in turn["content"]:
+        if block["type"] == "tool_result":
+            yield {"role": "tool", "content": block.get("content")}
+        elif block["type"] == "tool_use":
+            calls.append({"function": {"name": block["name"], "arguments": block["input"]}})
+        elif block["type"] != "thinking":
+            words.append(block)
+    if words or calls:
+        yield {"role": turn["role"], "content": words, "tool_calls": calls}
+
+
+def whole(reply: Reply, body: Json) -> Json:
+    calls = (
+        {"type": "tool_use", "id": id, "name": name, "input": json.loads(arguments)}
+        for id, name, arguments in reply.calls
+    )
+    return {
+        "id": f"msg_{reply.id}",
+        "type": "message",
+        "role": "assistant",
+        "model": body["model"],
+        "content": [*[{"type": "text", "text": reply.text}] * bool(reply.text), *calls],
+        "stop_reason": REASONS.get(reply.finish),
+        "stop_sequence": None,
+        "usage": {"input_tokens": reply.read, "output_tokens": reply.written},
+    }
+
+
+def events(reply: Reply, body: Json) -> Iterator[Json]:
+    def start(index: int, block: Json) -> Json:
+        return {"type": "content_block_start", "index": index, "content_block": block}
+
+    def delta(index: int, **fields: str) -> Json:
+        return {"type": "content_block_delta", "index": index, "delta": fields}
+
+    yield {"type": "message_start", "message": whole(reply, body)}
+    for number, piece in enumerate(reply.pieces):
+        if not number:
+            yield start(0, {"type": "text", "text": ""})
+        yield delta(0, type="text_delta", text=piece)
+    message = whole(reply, body)
+    for index, block in enumerate(message["content"]):
+        if block["type"] == "tool_use":
+            yield start(index, block | {"input": {}})
+            yield delta(index, type="input_json_delta", partial_json=json.dumps(block["input"]))
+        yield {"type": "content_block_stop", "index": index}
+    ending = {name: message[name] for name in ("stop_reason", "stop_sequence")}
+    yield {"type": "message_delta", "delta": ending, "usage": message["usage"]}
+    yield {"type": "message_stop"}

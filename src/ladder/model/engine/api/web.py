@@ -1,0 +1,104 @@
+"""The web server: the token, the paths, errors, and clients that hang up."""
+
+import json
+import select
+import socket
+from collections.abc import Iterator
+from socketserver import ThreadingTCPServer
+from types import ModuleType
+from typing import Protocol
+
+from pydantic import ValidationError
+
+from ladder.model.connection import Connection, Refusal
+from ladder.model.engine.api import chat, messages, responses
+from ladder.model.engine.api.chat import Json, Reply, Request
+from ladder.model.streams import DONE
+
+APIS = {"chat/completions": chat, "responses": responses, "messages": messages}
+
+
+class Answerer(Protocol):
+    def answer(self, request: Request) -> Reply: ...
+    def slots(self) -> list[Json]: ...
+
+
+class WebServer(ThreadingTCPServer):
+    daemon_threads = True
+    request_queue_size = 128
+
+    def __init__(self, host: str, port: int, token: str, name: str, model: Answerer) -> None:
+        super().__init__((host, port), _Handler, bind_and_activate=False)
+        self.socket.close()
+        family = socket.AF_INET6 if ":" in host else socket.AF_INET
+        self.socket = socket.create_server((host, port), family=family)
+        self.server_address = self.socket.getsockname()
+        self.token, self.name, self.model = token, name, model
+
+
+class _Handler(Connection):
+    server: WebServer
+
+    def do_POST(self) -> None:
+        try:
+            with self.signs_of_life():
+                self._route(self.read_body())
+        except ConnectionError:
+            self.close_connection = True
+        except Refusal as refusal:
+            status, message = refusal.args
+            body = {"error": {"code": status, "message": message, "type": "invalid_request_error"}}
+            self.send_chunk(body) if self.begun else self.send_json(status, body)
+
+    do_GET = do_POST
+
+    def _route(self, content: bytes) -> None:
+        path, name = self.path.partition("?")[0].strip("/").removeprefix("v1/"), self.server.name
+        if path == "health":
+            return self.send_json(200, {"status": "ok"})
+        if not self.has_token(self.server.token):
+            raise Refusal(401, "Invalid API Key")
+        model = {"id": name, "object": "model", "created": 0, "owned_by": ""}
+        if path in APIS:
+            self._answer(APIS[path], content)
+        elif path == "slots":
+            self.send_json(200, self.server.model.slots())
+        elif path in ("models", f"models/{name}"):
+            self.send_json(200, {"object": "list", "data": [model]} if path == "models" else model)
+        else:
+            raise Refusal(404, f"/{path} is not served. Try: ladder setup --runtime llama.cpp")
+
+    def _answer(self, api: ModuleType, content: bytes) -> None:
+        try:
+            body = json.loads(content) | {"model": self.server.name}
+            reply = self.server.model.answer(api.request(body))
+        except ValidationError as error:
+            fault = error.errors()[0]
+            where = ".".join(map(str, fault["loc"])) or "request"
+            raise Refusal(400, f"{where}: {fault['msg']}") from error
+        except KeyError as error:
+            raise Refusal(400, f"The request lacks the field {error}.") from error
+        except (ValueError, TypeError, AttributeError, RecursionError) as error:
+            raise Refusal(400, f"The request cannot be read: {error}") from error
+        reply.pieces = self._while_wanted(reply.pieces)
+        try:
+            if not body.get("stream"):
+                list(reply.pieces)
+                return self.send_json(200, api.whole(reply, body))
+            for event in api.events(reply, body):
+                self.send_chunk(event)
+        finally:
+            reply.pieces = iter(
+                ()
+            )  # This closes them, which frees the model if they had not ended.
+        if api is chat:
+            self.send_piece(DONE)
+        self.send_piece(b"")
+
+    def _while_wanted(self, pieces: Iterator[str]) -> Iterator[str]:
+        for piece in pieces:
+            readable, _, _ = select.select([self.connection], [], [], 0)
+            if readable and not self.connection.recv(1, socket.MSG_PEEK):
+                raise ConnectionError("The client has hung up.")
+            if piece:
+                yield piece

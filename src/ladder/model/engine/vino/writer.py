@@ -1,0 +1,94 @@
+"""One reply, a token at a time: which token comes next, which may follow, and when it ends."""
+
+from collections import Counter
+
+import numpy as np
+from llguidance import LLMatcher, LLTokenizer
+from numpy.typing import NDArray
+
+from ladder.model.engine.api.chat import Request
+from ladder.model.engine.store import CONTEXT_TOKENS, REPLY_TOKENS
+from ladder.model.engine.vino.grammar import CALL_OPENS, matcher_for
+
+DRAFTED = {1: 1, 2: 3, 4: 5, 8: 7}  # The longer the match with earlier text, the longer the draft.
+
+
+class Writer:
+    def __init__(self, prompt: str, request: Request, words: LLTokenizer, unseen: set[int]) -> None:
+        """`unseen` are the tokens that stand for no text."""
+        self.request, self.words, self.unseen = request, words, unseen
+        self.text = CALL_OPENS if request.must_call else ""
+        self.tokens = words.tokenize_str(prompt + self.text)
+        self.prompt_length = len(self.tokens)
+        most = self.prompt_length + (request.max_tokens or REPLY_TOKENS)
+        self.most_tokens = min(most, CONTEXT_TOKENS)
+        self.finish = self.fault = ""
+        self._bytes = self.text.encode()
+        self._grammar = matcher_for(request, words)
+        self._bound = request.must_call or not request.callable  # Else, from the first call on.
+        self._random = np.random.default_rng(None if request.seed is None else abs(request.seed))
+
+    @property
+    def written(self) -> int:
+        return len(self.tokens) - self.prompt_length
+
+    @property
+    def grammar(self) -> LLMatcher | None:
+        return self._grammar if self._bound else None
+
+    def draft(self, room: int) -> list[int]:
+        """A guess at what comes next: what the grammar forces, then what followed it before."""
+        draft = self.grammar.compute_ff_tokens() if self.grammar else []
+        draft += continuation(self.tokens + draft)
+        del draft[min(room, self.most_tokens - len(self.tokens) - 1) :]
+        return draft[: self.grammar.validate_tokens(draft)] if self.grammar and draft else draft
+
+    def choose(self, rows: NDArray[np.float32], draft: list[int]) -> None:
+        """A row counts only if the draft before it was right, so drafts never change a reply."""
+        for logits, guess in zip(rows, [*draft, None], strict=True):
+            self._add(token := self._pick(logits))
+            if self.finish or token != guess:
+                return
+
+    def _pick(self, logits: NDArray[np.float32]) -> int:
+        asked = self.request
+        for token, bias in asked.logit_bias.items():
+            logits[token : token + 1] += bias
+        if asked.presence_penalty or asked.frequency_penalty:
+            for token, times in Counter(self.tokens[self.prompt_length :]).items():
+                logits[token] -= asked.presence_penalty + times * asked.frequency_penalty
+        if self.grammar:
+            allowed = np.frombuffer(self.grammar.compute_logit_bias(), np.uint8)
+            logits[allowed[: len(logits)] == 0] = -np.inf
+        if not asked.temperature:
+            return int(logits.argmax())
+        best = np.argsort(-logits)[: asked.top_k or None]
+        below = logits[best].astype(float) - logits[best[0]]
+        odds = np.exp(below)
+        kept = (odds >= asked.min_p) & (odds.cumsum() - odds <= asked.top_p * odds.sum())
+        odds = np.exp(below[kept] / asked.temperature)
+        return int(self._random.choice(best[kept], p=odds / odds.sum()))
+
+    def _add(self, token: int) -> None:
+        self.tokens.append(token)
+        if self.grammar and not self.grammar.consume_token(token):
+            self.finish, self.fault = "stop", self.grammar.get_error().partition("\n")[0]
+        if token not in self.unseen:
+            self._bytes += self.words.decode_bytes([token])
+        self.text = self._bytes.decode(errors="replace")
+        self._bound = self._bound or self.text.rstrip().endswith(CALL_OPENS)
+        if stops := [self.text.index(stop) for stop in self.request.stop if stop in self.text]:
+            self.finish, self.text = "stop", self.text[: min(stops)]
+        elif token in self.words.eos_tokens:
+            self.finish = "stop"
+        elif len(self.tokens) >= self.most_tokens:
+            self.finish = "length"
+
+
+def continuation(tokens: list[int]) -> list[int]:
+    """What came after the last few tokens when they last stood together."""
+    text = "".join(map(chr, tokens))  # A string, for its quick search.
+    for length, count in reversed(DRAFTED.items()):
+        if (found := text.rfind(text[-length:], 0, -1)) >= 0:
+            return tokens[found + length : found + length + count]
+    return []
