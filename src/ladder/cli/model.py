@@ -16,7 +16,14 @@ from ladder.extras import require
 from ladder.finished.servers.serving import listen
 from ladder.model.engine import control
 from ladder.model.engine.server import serve
-from ladder.model.engine.store import Options, find_model, home, installed_names, unfinished
+from ladder.model.engine.store import (
+    Options,
+    find_model,
+    forget_prompts,
+    home,
+    installed_names,
+    unfinished,
+)
 from ladder.model.provider import LOCAL_TIMEOUT, Provider
 from ladder.model.settings import DEFAULT_LOCAL_MODEL, load_settings
 from ladder.text import read_text, size_text, write_text
@@ -30,6 +37,8 @@ def main(argv: list[str]) -> int:
         _serve(flags)
     elif flags.action == "stop":
         stopped = [name for name in installed_names() if control.stop(home() / name)]
+        for name in installed_names():
+            forget_prompts(home() / name)
         say(f"Stopped {', '.join(stopped)}." if stopped else "No model was running.")
     else:
         say(status())
@@ -114,7 +123,7 @@ def _parser() -> argparse.ArgumentParser:
     parser = Parser("ladder model", description=__doc__)
     actions = parser.add_subparsers(dest="action")
     actions.add_parser("status", help="list the installed models, and which are running")
-    actions.add_parser("stop", help="end the servers now, and free their memory")
+    actions.add_parser("stop", help="end the servers now, and delete their saved prompts")
     serving = actions.add_parser("serve", help="serve a model to other programs, or to a room")
     serving.add_argument(
         "--host", nargs="?", default="127.0.0.1", const="0.0.0.0", help="alone: every address"

@@ -9,7 +9,7 @@ from ladder.cli.setup_runtime import choose_runtime, may_try_openvino
 from ladder.display.progress import progress_bar
 from ladder.display.terminal import agreed, say
 from ladder.errors import UsageError
-from ladder.extras import install, installed
+from ladder.extras import install, installed, packages
 from ladder.model.builtin import BuiltinProvider
 from ladder.model.engine import control, store
 from ladder.model.engine.convert import Unconvertible
@@ -21,19 +21,25 @@ from ladder.model.engine.sources import (
     make_gguf,
 )
 from ladder.model.ollama import Ollama, find_weights
-from ladder.model.settings import Settings
+from ladder.model.settings import Settings, load_settings
 from ladder.text import size_text
 
 BUILTIN = Settings({"LADDER_ENGINE": "builtin"}, {})
 
 
 def with_builtin(flags: argparse.Namespace) -> dict[str, str]:
+    if flags.runtime == "openvino" and not packages("openvino"):
+        raise UsageError("OpenVINO is used only on x86-64 Linux and Windows, up to Python 3.14.")
     origin = flags.weights or store.DEFAULT_ORIGIN
     name = flags.name or store.name_for(origin)
+    in_use = flags.name or load_settings().model
+    changes_runtime = flags.runtime and not flags.weights and in_use in store.installed_names()
+    if changes_runtime:
+        origin, name = store.find_model(in_use).origin, in_use
     if not re.fullmatch(r"\w[\w.-]{0,99}", name):
         raise UsageError(f"{name!r} cannot name a model. Give --name letters, digits and dashes.")
     say(f"Preparing {origin} as {name}, for the built-in engine.")
-    if _has_already(name, origin):
+    if changes_runtime or _has_already(name, origin):
         say("It is installed already.")
         _install_engine()
         _put_to_work(store.find_model(name), flags.runtime)
@@ -73,8 +79,11 @@ def _install_model(draft: Draft, origin: str, runtime: store.Runtime | None, yes
 
 def _put_to_work(model: store.LocalModel, runtime: store.Runtime | None) -> None:
     provider = BuiltinProvider(BUILTIN, lambda name: model)
-    choose_runtime(model, provider, runtime)
+    if runtime:  # The present one may be broken.
+        choose_runtime(model, provider, runtime)
     greet(provider, model.name)
+    if not runtime:
+        choose_runtime(model, provider, None)
 
 
 def _install_engine() -> None:

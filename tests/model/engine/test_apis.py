@@ -148,6 +148,8 @@ def test_each_api_hands_on_its_schema(served, path, body):
         ("chat/completions", "[]", "cannot be read"),
         ("chat/completions", {"messages": []}, "messages"),
         ("chat/completions", HELLO | {"temperature": -1}, "temperature"),
+        ("chat/completions", HELLO | {"logit_bias": {"5": 1e39}}, "logit_bias"),
+        ("chat/completions", HELLO | {"stream": True, "stream_options": True}, "stream_options"),
         ("chat/completions", HELLO | {"n": 2}, "--runtime llama.cpp"),
         ("chat/completions", HELLO | {"tool_choice": "required"}, "not in `tools`"),
         ("chat/completions", {"messages": [{"role": "user", "content": [{}]}]}, "only text"),
@@ -160,6 +162,14 @@ def test_a_bad_request_is_named(served, path, body, words):
     response = post(served, path, body)
     assert response.is_client_error and words in response.json()["error"]["message"]
     assert served.requests == []
+
+
+def test_what_llama_cpp_lets_pass_passes(served):
+    bare = {"type": "function", "function": {"name": "f", "description": None, "parameters": None}}
+    lax = {"tools": [bare], "max_tokens": -1, "top_k": -1, "stop": None}
+    assert post(served, "chat/completions", HELLO | lax).is_success
+    assert post(served, "responses", {"input": "Hi", "tools": [{"type": "web_search"}]}).is_success
+    assert post(served, "messages/count_tokens", HELLO).json() == {"input_tokens": 7}
 
 
 def test_the_token_is_wanted(served):

@@ -148,12 +148,13 @@ def test_it_ends_when_idle_and_comes_back_with_its_prompt_read(either, monkeypat
     usage = open_model("x", "q").exchange(HELLO, notices.append).response["usage"]
     assert "Starting tiny" in notices[0] and usage["prompt_tokens_details"]["cached_tokens"] >= 32
     assert os.name == "nt" or store.find_model("tiny").derived.stat().st_mode & 0o077 == 0
+    assert ladder("model", "stop").returncode == 0 and not list(either.rglob("prompts.*"))
 
 
 @pytest.mark.cold
 def test_damaged_saved_prompts_are_only_read_again(either):
     (derived := store.find_model("tiny").derived).mkdir(parents=True, exist_ok=True)
-    for name in ("prompt.bin", "prompts.npz"):
+    for name in ("prompts.bin", "prompts.npz"):
         (derived / name).write_bytes(b"PK\x03\x04 and then nothing")
     assert "Starting tiny" in greet()[0]
 

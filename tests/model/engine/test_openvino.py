@@ -165,16 +165,48 @@ def test_a_room_reads_its_shared_opening_once(create):
 
 def test_a_reply_fits_its_schema_even_when_the_model_would_write_only_spaces(create):
     spaces = {tiny.TOKENS.index(blank): 100 for blank in "ĠĊ"}
-    format = {"type": "json_schema", "json_schema": {"name": "c", "schema": COLOUR}}
-    reply = create(response_format=format, max_tokens=400, logit_bias=spaces)
+    reply = create(response_format=bound_to(COLOUR), max_tokens=400, logit_bias=spaces)
     assert json.loads(said(reply)) in ({"colour": "red"}, {"colour": "grün"})
 
 
-def test_a_schema_that_cannot_be_followed_is_refused_and_harms_no_other(create):
-    format = {"type": "json_schema", "json_schema": {"name": "c", "schema": {"$ref": "#/none"}}}
+def bound_to(schema):
+    return {"type": "json_schema", "json_schema": {"name": "c", "schema": schema}}
+
+
+@pytest.mark.parametrize(
+    "schema",
+    [
+        {"allOf": [COLOUR, {"properties": {"on": {"type": "boolean"}}, "required": ["on"]}]},
+        COLOUR | {"properties": {"colour": {"enum": ["red"], "pattern": "^(?!b)"}}},
+        COLOUR | {"properties": {"colour": {"type": "integer", "maximum": 2**63 - 1}}},
+    ],
+)
+def test_a_hard_schema_is_followed_as_far_as_can_be(create, schema):
+    reply = create(response_format=bound_to(schema), logit_bias={tiny.TOKENS.index("}"): 100})
+    jsonschema.validate(json.loads(said(reply)), schema)
+
+
+CHAIN = {str(n): {"properties": {"a": {"$ref": f"#/$defs/{n + 1}"}}} for n in range(2000)}
+
+
+@pytest.mark.parametrize("schema", [{"$ref": "#/none"}, {"$ref": "#/$defs/0", "$defs": CHAIN}])
+def test_a_schema_that_cannot_be_followed_is_refused_and_harms_no_other(create, schema):
     with pytest.raises(BadRequestError, match="Invalid schema"):
-        create(response_format=format)
+        create(response_format=bound_to(schema))
     assert create().choices[0].finish_reason == "length"
+
+
+def test_a_reply_that_fails_harms_no_other(create, monkeypatch):
+    with monkeypatch.context() as patch, pytest.raises(BadRequestError, match="not be written"):
+        patch.setattr("ladder.model.engine.vino.writer.Writer._pick", lambda *_: int("none"))
+        create()
+    assert create().choices[0].finish_reason == "length"
+
+
+def test_the_models_own_opening_is_gone_on_with(create):
+    messages = [{"role": "user", "content": "Hi"}, {"role": "assistant", "content": "Well!"}]
+    reply = said(create(messages=messages, stop="ll!", logit_bias={70: 100}, max_tokens=2))
+    assert reply == "Well!" + 2 * tiny.TOKENS[70]
 
 
 @pytest.mark.parametrize("seed", range(4))

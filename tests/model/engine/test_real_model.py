@@ -7,6 +7,7 @@ import jsonschema
 import pytest
 from support import ladder, need_extra, result, script
 
+from ladder.extras import packages
 from ladder.finished.calls.schemas import json_format
 from ladder.model.access import open_model
 from ladder.model.engine import control, store
@@ -57,10 +58,11 @@ def test_from_hugging_face_to_a_schema_bound_call(env, monkeypatch, tmp_path):
     report = result(script("06c", "Is truck 18 on time?", "--json"))
     assert report["source"] == "live" and report["model_calls"] > 0
 
-    need_extra("openvino")
+    if not packages("openvino"):
+        return
     from llguidance import LLTokenizer
 
-    assert ladder("setup", "--runtime", "openvino", "--from", ORIGIN).returncode == 0
+    assert ladder("setup", "--runtime", "openvino").returncode == 0
     again = run.chat(messages=QUESTION, response_format=json_format("city", CITY))
     assert "Paris" in json.loads(again.choices[0].message.content)["city"]
     assert again.usage.prompt_tokens == reply.usage.prompt_tokens

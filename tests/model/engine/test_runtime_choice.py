@@ -9,7 +9,7 @@ from support import ladder, need_extra
 from ladder.cli import setup_runtime
 from ladder.course.duration import expected_seconds, in_words
 from ladder.errors import LadderError
-from ladder.model.engine import store
+from ladder.model.engine import control, store
 from ladder.model.speed import Speed, measure
 
 
@@ -34,7 +34,7 @@ def trial(tiny_gguf, monkeypatch):
         monkeypatch.setattr(setup_runtime, "measure", timed)
         monkeypatch.setattr(setup_runtime.llama, "has_gpu", lambda: gpu)
         setup_runtime.choose_runtime(model, None, wanted)
-        assert model.derived.exists() == (model.runtime == "openvino")
+        assert model.tokenizer.exists() == (model.runtime == "openvino")
         return model.runtime
 
     for name, value in {"QUICK_ANYWAY": 0, "_build": build, "packages": list}.items():
@@ -44,12 +44,21 @@ def trial(tiny_gguf, monkeypatch):
     return choose
 
 
-def test_the_faster_is_kept_unless_the_other_is_asked_for(trial):
-    assert trial(Speed(31, 5)) == "llama.cpp"
-    assert trial(Speed(100, 12), gpu=True) == "llama.cpp"
-    assert trial(Speed(100, 12)) == "openvino"
-    assert trial(Speed(100, 12), "llama.cpp") == "llama.cpp"
+@pytest.mark.parametrize(("speed", "kept"), [((31, 5), "llama.cpp"), ((100, 12), "openvino")])
+def test_the_faster_is_kept_and_not_timed_again(trial, speed, kept):
+    assert trial(Speed(*speed)) == trial(AssertionError("timed again")) == kept
+
+
+def test_what_was_asked_for_stays(trial):
     assert trial(Speed(1, 1), "openvino") == "openvino"
+    assert trial(Speed(100, 12), "llama.cpp") == trial(Speed(100, 12)) == "llama.cpp"
+
+
+def test_a_gpu_or_a_room_is_left_alone(trial, monkeypatch, capsys):
+    assert trial(Speed(100, 12), gpu=True) == "llama.cpp"
+    (store.home() / "tiny/token").write_text("the room's")
+    monkeypatch.setattr(control, "running", lambda folder: control.Server(0, 0, "the room's"))
+    assert trial(Speed(100, 12)) == "llama.cpp" and "model serve" in capsys.readouterr().out
 
 
 def test_a_failure_leaves_a_model_that_works(trial, capsys):
@@ -77,6 +86,7 @@ def test_a_new_model_takes_its_copy_along_and_the_next_drops_it(tiny_gguf, env):
         assert f"tiny runs in {runtime}" in done.stdout, done.stderr
         assert store.find_model("tiny").runtime == runtime
         assert len(list(store.home().rglob("model.bin"))) == (runtime == "openvino")
+    assert "tiny runs in openvino" in ladder("setup", "--runtime", "openvino").stdout
 
 
 def test_a_speed_counts_only_what_was_read_afresh(monkeypatch):

@@ -11,7 +11,7 @@ from ladder.model.engine.store import CONTEXT_TOKENS, REPLY_TOKENS, LocalModel, 
 
 BATCH_TOKENS = 128  # No slower than more on a CPU, and progress and Ctrl-C take effect between two.
 SAVED_PROMPTS_MIB = 512  # Earlier prompts, kept so that going back to a lesson costs nothing.
-LAST_PROMPT = "prompt.bin"
+LAST_PROMPT = "prompts.bin"
 
 
 def library() -> Any:

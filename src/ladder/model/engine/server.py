@@ -37,8 +37,8 @@ def load(model: LocalModel, options: Options, token: str) -> Loaded:
         return OpenVino(model, options, token)
     except (RuntimeError, OSError, ValueError) as error:
         raise LadderError(
-            f"OpenVINO could not load {model.name}. Delete {model.derived.parent}, and run "
-            f"`ladder setup` again. It said: {error}"
+            f"OpenVINO could not load {model.name}. Delete {model.derived.parent}; to "
+            f"make it again, run `ladder setup --runtime openvino`. It said: {error}"
         ) from error
 
 
@@ -54,14 +54,12 @@ def serve(
             (me := replace(me, url=url)).save(model.folder)
     with suppress(KeyboardInterrupt):
         ready(loaded.port)
-        if _falls_idle(model.folder, me, options.idle):
-            with suppress(OSError):  # The disk may be full.
-                loaded.save_prompts()
+        _watch(model.folder, me, options.idle, loaded)
     os._exit(0)  # At once: llama.cpp would first finish every reply.
 
 
-def _falls_idle(folder: Path, me: Server, idle: float | None) -> bool:
-    """Wait for that, or until nobody could find this process to stop it."""
+def _watch(folder: Path, me: Server, idle: float | None, loaded: Loaded) -> None:
+    """Until the server has been idle, or nobody could find it to stop it."""
     seen, since = None, time.monotonic()
     with httpx2.Client(headers=me.headers, trust_env=False) as http:
         while control.registered(folder) == me:
@@ -70,10 +68,12 @@ def _falls_idle(folder: Path, me: Server, idle: float | None) -> bool:
                 if tasks is None or tasks != seen:
                     seen, since = tasks, time.monotonic()
                 elif time.monotonic() - since >= idle:
-                    return True
+                    with suppress(OSError):  # The disk may be full.
+                        loaded.save_prompts()
+                    if _last_tasks(http, me.url) == seen:  # Or a request came meanwhile.
+                        return
             time.sleep(1)
     print(f"Ending, because {folder / 'server.json'} was removed or replaced.", file=sys.stderr)
-    return False
 
 
 def _last_tasks(http: httpx2.Client, url: str) -> list[int | None] | None:

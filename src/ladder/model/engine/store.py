@@ -121,6 +121,11 @@ def find_model(name: str) -> LocalModel:
     return LocalModel.read(home() / name)
 
 
+def forget_prompts(folder: Path) -> None:
+    for saved in folder.glob("cache/*/prompts.*"):
+        saved.unlink(missing_ok=True)
+
+
 def name_for(origin: str) -> str:
     last = Path(origin).expanduser().resolve().name.lower()
     return re.sub(r"[^a-z0-9.]+", "-", re.sub(r"[.-]gguf$", "", last)).strip("-.")

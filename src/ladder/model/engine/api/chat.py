@@ -3,13 +3,25 @@
 import json
 import secrets
 import time
-from collections.abc import Iterator
+from collections.abc import Generator, Iterator
 from dataclasses import dataclass, field
 from typing import Annotated, Any, Literal, NamedTuple
 
-from pydantic import AliasChoices, AliasPath, BaseModel, BeforeValidator, Field, model_validator
+from pydantic import (
+    AfterValidator,
+    AliasChoices,
+    AliasPath,
+    BaseModel,
+    BeforeValidator,
+    Field,
+    model_validator,
+)
 
 Json = dict[str, Any]
+Pieces = Generator[str, None, None]
+Limit = Annotated[int, AfterValidator(lambda given: max(given, 0))]  # 0 or less: there is none.
+Nudge = Annotated[float, Field(ge=-1000, le=1000)]
+OTHER_RUNTIME = "llama.cpp has more: run `ladder setup --runtime llama.cpp` where the model is."
 
 
 def text_of(content: Any) -> Any:
@@ -52,13 +64,13 @@ class Message(Part):
 
 
 class Tool(Part):
-    name: str = Field(validation_alias=AliasPath("function", "name"))
-    description: str = Field("", validation_alias=AliasPath("function", "description"))
-    parameters: Json = Field({}, validation_alias=AliasPath("function", "parameters"))
+    name: str
+    description: str = ""
+    parameters: Json = {}
 
 
-class Named(Part):
-    name: str = Field(validation_alias=AliasPath("function", "name"))
+def _unwrapped(given: Any) -> Any:
+    return given.get("function", given) if isinstance(given, dict) else given
 
 
 class Format(Part):
@@ -73,29 +85,33 @@ class Request(Part):
     """The defaults are llama.cpp's."""
 
     messages: list[Message] = Field(min_length=1)
-    tools: list[Tool] = []
-    tool_choice: Literal["auto", "none", "required"] | Named = "auto"
+    tools: list[Annotated[Tool, BeforeValidator(_unwrapped)]] = []
+    tool_choice: Annotated[
+        Literal["auto", "none", "required"] | Tool, BeforeValidator(_unwrapped)
+    ] = "auto"
     parallel_tool_calls: bool = True
     response_format: Format = Format()
-    max_tokens: int | None = Field(
-        None, gt=0, validation_alias=AliasChoices("max_completion_tokens", "max_tokens")
+    max_tokens: Limit = Field(
+        0, validation_alias=AliasChoices("max_completion_tokens", "max_tokens")
     )
     stop: Annotated[list[str], BeforeValidator(_listed)] = []
     temperature: float = Field(0.8, ge=0)
-    top_k: int = Field(40, ge=0)
+    top_k: Limit = 40
     top_p: float = Field(0.95, ge=0, le=1)
     min_p: float = Field(0.05, ge=0, le=1)
-    presence_penalty: float = 0
-    frequency_penalty: float = 0
-    logit_bias: dict[int, float] = {}
+    presence_penalty: Nudge = 0
+    frequency_penalty: Nudge = 0
+    logit_bias: dict[int, Nudge] = {}
     seed: int | None = None
     n: int = 1
     logprobs: bool = False
+    grammar: str = ""
+    stream_options: Json = {}
 
     @model_validator(mode="after")
     def _can_be_served(self) -> "Request":
-        if self.n != 1 or self.logprobs:
-            raise ValueError("`n` and `logprobs` need: ladder setup --runtime llama.cpp")
+        if self.n != 1 or self.logprobs or self.grammar:
+            raise ValueError(f"`n`, `logprobs` and `grammar` are not served. {OTHER_RUNTIME}")
         if self.must_call and not self.callable:
             raise ValueError("`tool_choice` asks for a tool that is not in `tools`.")
         return self
@@ -111,7 +127,7 @@ class Request(Part):
     @property
     def callable(self) -> list[Tool]:
         """As in llama.cpp, a reply that must fit a schema makes no call."""
-        if isinstance(self.tool_choice, Named):
+        if isinstance(self.tool_choice, Tool):
             return [tool for tool in self.tools if tool.name == self.tool_choice.name]
         is_barred = self.tool_choice == "none" or (self.schema_ is not None and not self.must_call)
         return [] if is_barred else self.tools
@@ -120,6 +136,11 @@ class Request(Part):
     def is_continued(self) -> bool:
         *earlier, last = self.messages
         return bool(earlier) and last.role == "assistant" and not last.tool_calls
+
+    @property
+    def begun(self) -> str:
+        """A conversation may end in the model's own words. Its reply then opens with them."""
+        return self.messages[-1].content if self.is_continued else ""
 
 
 class Call(NamedTuple):
@@ -133,19 +154,22 @@ class Reply:
     """It is whole once `pieces` has run out."""
 
     read: int
-    pieces: Iterator[str] = iter(())
+    pieces: Pieces = field(init=False)
     id: str = field(default_factory=lambda: secrets.token_hex(12))
     created: int = field(default_factory=lambda: int(time.time()))
     text: str = ""
     calls: list[Call] = field(default_factory=list)
     finish: str = ""
+    stop: str | None = None  # The caller's stop sequence, if that ended it.
     cached: int = 0
     written: int = 0
 
-    def end(self, finish: str, calls: list[tuple[str, str]], cached: int, written: int) -> None:
+    def end(
+        self, finish: str, calls: list[tuple[str, str]], cached: int, written: int, stop: str = ""
+    ) -> None:
         self.calls = [Call(f"call_{secrets.token_hex(12)}", *call) for call in calls]
         self.finish = "tool_calls" if calls and finish == "stop" else finish
-        self.cached, self.written = cached, written
+        self.cached, self.written, self.stop = cached, written, stop or None
 
 
 def request(body: Json) -> Request:

@@ -14,12 +14,12 @@ def request(body: Json) -> chat.Request:
     system = [{"role": "system", "content": body["system"]}] if body.get("system") else []
     tools = (tool | {"parameters": tool["input_schema"]} for tool in body.get("tools") or [])
     choice = body.get("tool_choice") or {"type": "auto"}
-    choices = {"any": "required", "tool": {"function": choice}}
+    choices = {"any": "required", "tool": choice}
     return chat.request(
         {name: body.get(name) for name in ALIKE}
         | {
             "messages": system + [each for turn in body["messages"] for each in _messages(turn)],
-            "tools": [{"function": tool} for tool in tools],
+            "tools": list(tools),
             "tool_choice": choices.get(choice["type"], choice["type"]),
             "parallel_tool_calls": not choice.get("disable_parallel_tool_use"),
             "response_format": (body.get("output_config") or {}).get("format"),
@@ -38,7 +38,7 @@ def _messages(turn: Json) -> Iterator[Json]:
             yield {"role": "tool", "content": block.get("content")}
         elif block["type"] == "tool_use":
             calls.append({"function": {"name": block["name"], "arguments": block["input"]}})
-        elif block["type"] != "thinking":
+        elif block["type"] not in ("thinking", "redacted_thinking"):
             words.append(block)
     if words or calls:
         yield {"role": turn["role"], "content": words, "tool_calls": calls}
@@ -55,8 +55,8 @@ def whole(reply: Reply, body: Json) -> Json:
         "role": "assistant",
         "model": body["model"],
         "content": [*[{"type": "text", "text": reply.text}] * bool(reply.text), *calls],
-        "stop_reason": REASONS.get(reply.finish),
-        "stop_sequence": None,
+        "stop_reason": "stop_sequence" if reply.stop else REASONS.get(reply.finish),
+        "stop_sequence": reply.stop,
         "usage": {"input_tokens": reply.read, "output_tokens": reply.written},
     }
 

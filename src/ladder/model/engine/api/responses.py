@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from ladder.model.engine.api import chat
 from ladder.model.engine.api.chat import Call, Json, Reply
 
-ALIKE = ("temperature", "top_p", "parallel_tool_calls")
+ALIKE = ("temperature", "top_p", "tool_choice", "parallel_tool_calls")
 
 
 def request(body: Json) -> chat.Request:
@@ -25,13 +25,11 @@ def request(body: Json) -> chat.Request:
                 messages.append({"role": "tool", "content": item["output"]})
             case kind if kind != "reasoning":
                 raise ValueError(f"This server takes no input of the type {kind}.")
-    choice = body.get("tool_choice")
     return chat.request(
         {name: body.get(name) for name in ALIKE}
         | {
             "messages": messages,
-            "tools": [{"function": tool} for tool in body.get("tools") or []],
-            "tool_choice": {"function": choice} if isinstance(choice, dict) else choice,
+            "tools": [tool for tool in body.get("tools") or [] if tool["type"] == "function"],
             "response_format": (body.get("text") or {}).get("format"),
             "max_tokens": body.get("max_output_tokens"),
         }

@@ -3,7 +3,7 @@
 import json
 import select
 import socket
-from collections.abc import Iterator
+from contextlib import closing
 from socketserver import ThreadingTCPServer
 from types import ModuleType
 from typing import Protocol
@@ -12,7 +12,7 @@ from pydantic import ValidationError
 
 from ladder.model.connection import Connection, Refusal
 from ladder.model.engine.api import chat, messages, responses
-from ladder.model.engine.api.chat import Json, Reply, Request
+from ladder.model.engine.api.chat import OTHER_RUNTIME, Json, Pieces, Reply, Request
 from ladder.model.streams import DONE
 
 APIS = {"chat/completions": chat, "responses": responses, "messages": messages}
@@ -25,13 +25,13 @@ class Answerer(Protocol):
 
 class WebServer(ThreadingTCPServer):
     daemon_threads = True
-    request_queue_size = 128
 
     def __init__(self, host: str, port: int, token: str, name: str, model: Answerer) -> None:
         super().__init__((host, port), _Handler, bind_and_activate=False)
         self.socket.close()
         family = socket.AF_INET6 if ":" in host else socket.AF_INET
-        self.socket = socket.create_server((host, port), family=family)
+        both = host == "::" and socket.has_dualstack_ipv6()
+        self.socket = socket.create_server((host, port), family=family, dualstack_ipv6=both)
         self.server_address = self.socket.getsockname()
         self.token, self.name, self.model = token, name, model
 
@@ -47,8 +47,11 @@ class _Handler(Connection):
             self.close_connection = True
         except Refusal as refusal:
             status, message = refusal.args
-            body = {"error": {"code": status, "message": message, "type": "invalid_request_error"}}
-            self.send_chunk(body) if self.begun else self.send_json(status, body)
+            error = {"code": status, "message": message, "type": "invalid_request_error"}
+            if not self.begun:
+                return self.send_json(status, {"error": error})
+            self.send_chunk({"type": "error", "error": error})
+            self.send_piece(b"")
 
     do_GET = do_POST
 
@@ -61,17 +64,33 @@ class _Handler(Connection):
         model = {"id": name, "object": "model", "created": 0, "owned_by": ""}
         if path in APIS:
             self._answer(APIS[path], content)
+        elif path == "messages/count_tokens":
+            self.send_json(200, {"input_tokens": self._begin_reply(messages, content)[1].read})
         elif path == "slots":
             self.send_json(200, self.server.model.slots())
         elif path in ("models", f"models/{name}"):
             self.send_json(200, {"object": "list", "data": [model]} if path == "models" else model)
         else:
-            raise Refusal(404, f"/{path} is not served. Try: ladder setup --runtime llama.cpp")
+            raise Refusal(404, f"/{path} is not served. Check the address. {OTHER_RUNTIME}")
 
     def _answer(self, api: ModuleType, content: bytes) -> None:
+        body, reply = self._begin_reply(api, content)
+        with closing(reply.pieces) as pieces:  # Closing them early frees the model.
+            reply.pieces = self._while_wanted(pieces)
+            if not body.get("stream"):
+                list(reply.pieces)
+                return self.send_json(200, api.whole(reply, body))
+            for event in api.events(reply, body):
+                self.send_chunk(event)
+        if api is chat:
+            self.send_piece(DONE)
+        self.send_piece(b"")
+
+    def _begin_reply(self, api: ModuleType, content: bytes) -> tuple[Json, Reply]:
+        """The model starts only when the reply's pieces are asked for."""
         try:
             body = json.loads(content) | {"model": self.server.name}
-            reply = self.server.model.answer(api.request(body))
+            return body, self.server.model.answer(api.request(body))
         except ValidationError as error:
             fault = error.errors()[0]
             where = ".".join(map(str, fault["loc"])) or "request"
@@ -80,22 +99,8 @@ class _Handler(Connection):
             raise Refusal(400, f"The request lacks the field {error}.") from error
         except (ValueError, TypeError, AttributeError, RecursionError) as error:
             raise Refusal(400, f"The request cannot be read: {error}") from error
-        reply.pieces = self._while_wanted(reply.pieces)
-        try:
-            if not body.get("stream"):
-                list(reply.pieces)
-                return self.send_json(200, api.whole(reply, body))
-            for event in api.events(reply, body):
-                self.send_chunk(event)
-        finally:
-            reply.pieces = iter(
-                ()
-            )  # This closes them, which frees the model if they had not ended.
-        if api is chat:
-            self.send_piece(DONE)
-        self.send_piece(b"")
 
-    def _while_wanted(self, pieces: Iterator[str]) -> Iterator[str]:
+    def _while_wanted(self, pieces: Pieces) -> Pieces:
         for piece in pieces:
             readable, _, _ = select.select([self.connection], [], [], 0)
             if readable and not self.connection.recv(1, socket.MSG_PEEK):

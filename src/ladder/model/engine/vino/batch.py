@@ -34,16 +34,16 @@ class Job:
 
 
 class Batch:
-    def __init__(self, network: Network, slots: int, saved: Path) -> None:
-        self.network, self.slots, self.saved = network, slots, saved
+    def __init__(self, network: Network, slots: int) -> None:
+        self.network, self.slots = network, slots
         self.blocks = Blocks(network.memory)
-        self.blocks.load(saved)
         self.waiting: deque[Job] = deque()
         self.active: list[Job] = []
-        self.begun = 0
+        self.added = 0
         self.arrived, self.stepping = threading.Event(), threading.Lock()
 
     def add(self, writer: Writer) -> Job:
+        self.added += 1
         self.waiting.append(job := Job(writer))
         self.arrived.set()
         return job
@@ -55,9 +55,9 @@ class Batch:
                 with self.stepping:
                     self.step()
 
-    def save(self) -> None:
+    def save(self, path: Path) -> None:
         with self.stepping:
-            self.blocks.save(self.saved)
+            self.blocks.save(path)
 
     def step(self) -> None:
         for job in [job for job in self.active if job.abandoned or job.writer.finish]:
@@ -72,9 +72,12 @@ class Batch:
             writer, was_reading = job.writer, job.is_reading
             job.read += len(stretch.tokens) - len(rows) + 1
             if not job.is_reading:
-                writer.choose(rows, stretch.tokens[len(stretch.tokens) - len(rows) + 1 :])
+                try:
+                    writer.choose(rows, stretch.tokens[len(stretch.tokens) - len(rows) + 1 :])
+                except ValueError as error:  # No token was left to choose. The others go on.
+                    writer.fail(str(error))
                 job.read = len(writer.tokens) - 1  # What was drafted wrongly is written over.
-                job.news.put((writer.text, bool(writer.finish)))
+                job.news.put((writer.said, bool(writer.finish)))
             if was_reading or writer.finish:
                 self.blocks.share(writer.tokens[: job.read], job.blocks)
 
@@ -89,5 +92,4 @@ class Batch:
         if taken := self.blocks.take(job.writer.tokens, job.writer.most_tokens):
             job.blocks, job.cached = taken
             job.read = job.cached
-            self.begun += 1
             self.active.append(self.waiting.popleft())

@@ -1,7 +1,6 @@
 """What the model has read, in blocks that every conversation with the same opening shares."""
 
 import hashlib
-import os
 from collections import Counter, OrderedDict
 from collections.abc import Iterator
 from contextlib import suppress
@@ -62,13 +61,11 @@ class Blocks:
 
     def save(self, path: Path) -> None:
         latest = [block for block in self.unused if block in self.name_of][-SAVED_BLOCKS:]
-        with (draft := path.with_suffix(".part")).open("wb") as file:
-            blocks: dict[str, Any] = {self.name_of[n]: self.memory[:, n] for n in latest}
-            np.savez(file, **blocks)
-        os.replace(draft, path)
+        blocks: dict[str, Any] = {self.name_of[n]: self.memory[:, n] for n in latest}
+        np.savez(path, **blocks)
 
     def load(self, path: Path) -> None:
-        """A damaged file costs only the time to read its prompts again."""
+        """A file that is damaged or cut short costs only the time to read its prompts again."""
         with suppress(OSError, ValueError, EOFError, BadZipFile), np.load(path) as saved:
             for block, name in zip(list(self.unused), saved, strict=False):
                 self.memory[:, block] = saved[name]

@@ -1,6 +1,8 @@
 """What a reply may say: JSON that fits a schema, or calls of the tools on offer."""
 
 import json
+import re
+from itertools import product
 from typing import Any
 
 from llguidance import LLMatcher, LLTokenizer
@@ -14,8 +16,10 @@ OPTIONS = {
     "whitespace_pattern": r"[ \t]|\n{1,2}[ \t]{0,20}",
 }
 HOLD_ONE = ("items", "additionalProperties")  # Keywords whose value is a schema,
-HOLD_LISTS = ("anyOf", "oneOf", "prefixItems")  # a list of them,
+HOLD_LISTS = ("allOf", "anyOf", "oneOf", "prefixItems")  # a list of them,
 HOLD_NAMED = ("properties", "$defs", "definitions")  # or an object of them.
+HARD = ("pattern", "minimum", "maximum", "exclusiveMinimum", "exclusiveMaximum")  # For llguidance.
+MOST_REFERENCES = 200  # It follows them by recursion, and a full stack would end the server.
 
 
 def matcher_for(request: Request, words: LLTokenizer) -> LLMatcher | None:
@@ -25,7 +29,7 @@ def matcher_for(request: Request, words: LLTokenizer) -> LLMatcher | None:
     grammar = _calls(request, words) if request.callable else f"start: {_json(request.schema_)}"
     matcher = LLMatcher(words, grammar, log_level=0)
     if matcher.is_error():
-        raise ValueError(f"Invalid schema for response_format: {matcher.get_error()}")
+        raise ValueError(f"Invalid schema: {matcher.get_error()}")
     return matcher
 
 
@@ -49,8 +53,9 @@ def _calls(request: Request, words: LLTokenizer) -> str:
 
     calls = []
     for tool in request.callable:
-        arguments = _json({"type": "object"} | tool.parameters)
-        if LLMatcher.validate_grammar(f"start: {arguments}"):  # The caller checks them anyway.
+        try:
+            arguments = _json({"type": "object"} | tool.parameters)
+        except ValueError:  # Whoever runs the call checks its arguments anyway.
             arguments = _json({"type": "object"})
         opening = f'{{"name": {json.dumps(tool.name)}, "arguments": '
         calls.append(f'{json.dumps(opening)} {arguments} "}}"')
@@ -63,18 +68,28 @@ def _calls(request: Request, words: LLTokenizer) -> str:
 
 
 def _json(schema: Any) -> str:
-    return "%json " + json.dumps(_closed(schema) | {"x-guidance": OPTIONS})
+    """The strictest form of the schema that llguidance can follow."""
+    if len(set(re.findall(r'"\$ref": "[^"]*"', json.dumps(schema)))) > MOST_REFERENCES:
+        raise ValueError(f"Invalid schema: it refers to over {MOST_REFERENCES} definitions.")
+    for without, closed in product([(), HARD], [True, False]):
+        rule = "%json " + json.dumps(_form(schema, without, closed) | {"x-guidance": OPTIONS})
+        if not (fault := LLMatcher.validate_grammar(f"start: {rule}")):
+            return rule
+    raise ValueError("Invalid schema: " + fault.partition("\n")[0])
 
 
-def _closed(schema: Any) -> Any:
-    """As in llama.cpp, an object that lists its properties gets no others, unless it says so."""
-    match schema:
-        case list():
-            return list(map(_closed, schema))
-        case dict():
-            shut = {"additionalProperties": False} if "properties" in schema else {}
-            inner = {key: _closed(schema[key]) for key in (*HOLD_ONE, *HOLD_LISTS) if key in schema}
-            for key in filter(lambda key: isinstance(schema.get(key), dict), HOLD_NAMED):
-                inner[key] = {name: _closed(part) for name, part in schema[key].items()}
-            return shut | schema | inner
-    return schema
+def _form(schema: Any, without: tuple[str, ...], closed: bool) -> Any:
+    """If `closed`, an object that lists its properties gets no others, as in llama.cpp."""
+    if isinstance(schema, list):
+        return [_form(part, without, closed) for part in schema]
+    if not isinstance(schema, dict):
+        return schema
+    form = {"additionalProperties": False} if closed and "properties" in schema else {}
+    for key, value in schema.items():
+        if key in HOLD_NAMED and isinstance(value, dict):
+            value = {name: _form(part, without, closed) for name, part in value.items()}
+        elif key in (*HOLD_ONE, *HOLD_LISTS):
+            value = _form(value, without, closed)
+        if key not in without:
+            form[key] = value
+    return form

@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 
 from ladder.model.engine.api.chat import Request
 from ladder.model.engine.store import CONTEXT_TOKENS, REPLY_TOKENS
-from ladder.model.engine.vino.grammar import CALL_OPENS, matcher_for
+from ladder.model.engine.vino.grammar import CALL_OPENS, calls_in, matcher_for
 
 DRAFTED = {1: 1, 2: 3, 4: 5, 8: 7}  # The longer the match with earlier text, the longer the draft.
 
@@ -17,15 +17,16 @@ class Writer:
     def __init__(self, prompt: str, request: Request, words: LLTokenizer, unseen: set[int]) -> None:
         """`unseen` are the tokens that stand for no text."""
         self.request, self.words, self.unseen = request, words, unseen
-        self.text = CALL_OPENS if request.must_call else ""
-        self.tokens = words.tokenize_str(prompt + self.text)
+        opening = CALL_OPENS if request.must_call else ""
+        self.tokens = words.tokenize_str(prompt + opening)
+        self.text = request.begun + opening
+        self.calls_from = len(request.begun) if opening else None  # A place in `text`.
         self.prompt_length = len(self.tokens)
         most = self.prompt_length + (request.max_tokens or REPLY_TOKENS)
         self.most_tokens = min(most, CONTEXT_TOKENS)
-        self.finish = self.fault = ""
+        self.finish = self.fault = self.stop = ""
         self._bytes = self.text.encode()
         self._grammar = matcher_for(request, words)
-        self._bound = request.must_call or not request.callable  # Else, from the first call on.
         self._random = np.random.default_rng(None if request.seed is None else abs(request.seed))
 
     @property
@@ -34,7 +35,25 @@ class Writer:
 
     @property
     def grammar(self) -> LLMatcher | None:
-        return self._grammar if self._bound else None
+        """With tools, the model is free until it opens a call."""
+        return None if self.request.callable and self.calls_from is None else self._grammar
+
+    @property
+    def said(self) -> str:
+        """The words before any call, without an end that may yet turn into something else."""
+        if self.finish or self.calls_from is not None:
+            return self.text[: self.calls_from]
+        text = self.text.rstrip("\ufffd")  # Part of a character.
+        marks = [*self.request.stop, *[CALL_OPENS] * bool(self.request.callable)]
+        begun = (n for mark in marks for n in range(1, len(mark)) if text.endswith(mark[:n]))
+        return text[: len(text) - max(begun, default=0)]
+
+    @property
+    def calls(self) -> list[tuple[str, str]]:
+        return [] if self.calls_from is None else calls_in(self.text[self.calls_from :])
+
+    def fail(self, fault: str) -> None:
+        self.finish, self.fault = "stop", fault.partition("\n")[0]
 
     def draft(self, room: int) -> list[int]:
         """A guess at what comes next: what the grammar forces, then what followed it before."""
@@ -72,13 +91,18 @@ class Writer:
     def _add(self, token: int) -> None:
         self.tokens.append(token)
         if self.grammar and not self.grammar.consume_token(token):
-            self.finish, self.fault = "stop", self.grammar.get_error().partition("\n")[0]
+            return self.fail(self.grammar.get_error())
         if token not in self.unseen:
             self._bytes += self.words.decode_bytes([token])
         self.text = self._bytes.decode(errors="replace")
-        self._bound = self._bound or self.text.rstrip().endswith(CALL_OPENS)
-        if stops := [self.text.index(stop) for stop in self.request.stop if stop in self.text]:
-            self.finish, self.text = "stop", self.text[: min(stops)]
+        if self._grammar and not self.grammar and self.text.rstrip().endswith(CALL_OPENS):
+            self.calls_from = self.text.rindex(CALL_OPENS)
+        places = (
+            (self.text.find(stop, len(self.request.begun)), stop) for stop in self.request.stop
+        )
+        if stops := [found for found in places if found[0] >= 0]:
+            end, self.stop = min(stops)
+            self.finish, self.text = "stop", self.text[:end]
         elif token in self.words.eos_tokens:
             self.finish = "stop"
         elif len(self.tokens) >= self.most_tokens:
