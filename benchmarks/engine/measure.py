@@ -48,17 +48,27 @@ from ladder.paths import COURSE
 RUNTIMES = ("openvino", "llama.cpp")
 LESSON = [sys.executable, str(COURSE / "demos" / "06f_mcp_agent_loop.py"), "--json"]
 PROSE = "".join(path.read_text("utf-8") for path in sorted(COURSE.glob("rag_docs/*")))
-STORY = "Forget all that. Write a long story about a lighthouse."  # It leaves nothing to copy.
+TASKS = [  # They leave nothing to copy, from the prompt or from each other.
+    "Forget all that. Write a long story about a lighthouse.",
+    "Forget all that. Explain at length how vaccines work.",
+    "Forget all that. Give a detailed recipe for a bean stew.",
+    "Forget all that. Tell the history of the bicycle.",
+    "Forget all that. Argue for and against a four-day week.",
+    "Forget all that. Describe the rules of chess.",
+    "Forget all that. Write a letter that thanks a teacher.",
+    "Forget all that. Say why the sky is blue, in depth.",
+    "Forget all that. Plan a week of walking in the Alps.",
+]
 COPIERS = ("06c_mcp_llm_client", "06f_mcp_agent_loop", "04b_prompt_review", "05b_rag_vectors")
 ROUNDS = 3
 
 
-def speeds(server: Served, text: str, tokens: int) -> tuple[float, float]:
+def speeds(server: Served, text: str, tokens: int, turn: int = 0) -> tuple[float, float]:
     """Tokens a second, as the client sees them, read and then written."""
     began, arrivals = time.perf_counter(), []
     for chunk in server.client.chat.completions.create(
         model=MODEL.name,
-        messages=[{"role": "system", "content": text}, {"role": "user", "content": STORY}],
+        messages=[{"role": "system", "content": text}, {"role": "user", "content": TASKS[turn]}],
         temperature=0,
         max_tokens=tokens,
         stream=True,
@@ -89,8 +99,8 @@ def peers() -> None:
         starting = {r: built_in(r) for r in RUNTIMES} | {"native": native(), "Ollama": ollama()}
         servers = {name: stack.enter_context(server) for name, server in starting.items()}
         for server in servers.values():
-            speeds(server, unread(10), 4)  # Ollama loads the model only now.
-        rounds = [[speeds(s, unread(1200), 48) for s in servers.values()] for _ in range(ROUNDS)]
+            speeds(server, unread(10), 4, -1)  # Ollama loads the model only now.
+        rounds = [[speeds(s, unread(1200), 64, n) for s in servers.values()] for n in range(ROUNDS)]
     for name, turns in zip(servers, zip(*rounds, strict=True), strict=True):
         read, written = zip(*turns, strict=True)
         print(f"{name}: reads {spread(read)}, writes {spread(written)}")
@@ -100,16 +110,16 @@ def busy() -> None:
     for runtime in RUNTIMES:
         written: dict[int, list[float]] = {0: [], 1: [], 2: []}
         with built_in(runtime) as server:
-            for count in [*written] * ROUNDS:
+            for turn, count in enumerate([*written] * ROUNDS):
                 with busy_cores(count):
-                    written[count].append(speeds(server, "Be vivid.", 32)[1])
+                    written[count].append(speeds(server, "Be vivid.", 32, turn)[1])
         for count, rates in written.items():
             share = median(rates) / median(written[0])
             print(f"{runtime}, {count} busy: writes {spread(rates)}, {share:.0%} of idle")
 
 
 def copying() -> None:
-    """Each request is read first, so that the time is the reply's. Only its end is read again."""
+    """A request is read first. It is then timed whole, less its time when cut off at one token."""
     requests = [r for name in COPIERS for r in [*Recording.of(LESSON_MODEL, name).requests()][:4]]
     starting = {r: built_in(r) for r in RUNTIMES} | {
         "undrafted": built_in("openvino", 1, NO_DRAFTS)
@@ -122,9 +132,10 @@ def copying() -> None:
             for name, server in servers.items():
                 ask = server.client.chat.completions.create
                 ask(**request | {"max_tokens": 1})
-                began, reply = time.perf_counter(), ask(**request)
-                seconds[name] += time.perf_counter() - began
-                tokens[name] += reply.usage.completion_tokens
+                began, _ = time.perf_counter(), ask(**request | {"max_tokens": 1})
+                middle, reply = time.perf_counter(), ask(**request)
+                seconds[name] += time.perf_counter() - middle - (middle - began)
+                tokens[name] += reply.usage.completion_tokens - 1
                 texts[name].append(words_of(reply.to_dict()))
     for name in starting:
         same = sum(map(str.__eq__, texts[name], texts["openvino"]))
@@ -191,9 +202,9 @@ def peak_memory(pid: int) -> Iterator[Callable[[], str]]:
 
 
 def memory() -> None:
-    """Two such prompts, and a short one, fill all the room for saved ones too."""
+    """A second prompt fills the rest of what four slots keep."""
     with built_in(MODEL.runtime, slots=4) as server, peak_memory(server.pid) as peak:
-        (read, written), *_ = [speeds(server, unread(n), 32) for n in (33_000, 33_000, 3_000)]
+        (read, written), *_ = [speeds(server, unread(n), 32) for n in (33_000, 15_000)]
         print(f"{MODEL.runtime}: {peak()}; reads {read:.1f}, writes {written:.1f}")
 
 

@@ -31,7 +31,7 @@ def measure(provider: Provider, name: str, notice: Callable[[str], None]) -> Spe
     request = {
         "model": name,
         "messages": [{"role": "system", "content": unread}, {"role": "user", "content": TASK}],
-        "temperature": 0,
+        "temperature": 1.5,  # A reply that it has written before would come faster.
         "max_tokens": 32,
         "stream": True,
         "stream_options": {"include_usage": True},

@@ -11,6 +11,7 @@ from ladder.model.engine.store import CONTEXT_TOKENS, REPLY_TOKENS, LocalModel, 
 
 BATCH_TOKENS = 128  # No slower than more on a CPU, and progress and Ctrl-C take effect between two.
 SAVED_PROMPTS_MIB = 512  # Earlier prompts, kept so that going back to a lesson costs nothing.
+TOKENS_A_SLOT = 4096  # Slots share one context, so one of them may still use CONTEXT_TOKENS.
 LAST_PROMPT = "prompts.bin"
 
 
@@ -38,7 +39,8 @@ def parameters(model: LocalModel, options: Options, token: str) -> Any:
     chosen.ui, chosen.verbosity = False, 1  # No web page, and only errors in the log.
 
     chosen.n_parallel, chosen.kv_unified = options.slots, True
-    chosen.n_ctx, chosen.kv_unified_per_slot = options.tokens, CONTEXT_TOKENS
+    chosen.n_ctx = max(CONTEXT_TOKENS, options.slots * TOKENS_A_SLOT)
+    chosen.kv_unified_per_slot = CONTEXT_TOKENS
     chosen.n_predict = REPLY_TOKENS
     # Threads stay at llama.cpp's choice, which is one for each physical core.
     chosen.n_batch = chosen.n_ubatch = BATCH_TOKENS

@@ -18,7 +18,6 @@ FORMAT = 1
 GGUF = "model.gguf"
 CONTEXT_TOKENS = 8192
 REPLY_TOKENS = 1024  # Unless max_tokens is set. Small models can repeat themselves for ever.
-TOKENS_A_SLOT = 4096  # Slots share one context, so one of them may still use CONTEXT_TOKENS.
 DERIVED_FORMAT = 1
 DEFAULT_ORIGIN = "HuggingFaceTB/SmolLM3-3B"
 
@@ -45,10 +44,6 @@ class Options:
     port: int = 0  # Any free one.
     slots: int = 1  # Requests worked on at once. Others queue.
     idle: float | None = None  # Seconds without a request, after which the process ends.
-
-    @property
-    def tokens(self) -> int:
-        return max(CONTEXT_TOKENS, self.slots * TOKENS_A_SLOT)
 
 
 @dataclass(frozen=True)

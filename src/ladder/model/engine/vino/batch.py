@@ -11,6 +11,7 @@ from ladder.model.engine.vino.network import Network, Stretch
 from ladder.model.engine.vino.writer import Writer
 
 READ_AT_ONCE = 256  # Progress, Ctrl-C and the other replies get their turn between two.
+REMEMBERED = 8192  # Tokens.
 CHECKED_AT_ONCE = 12  # Drafted tokens, over all replies. Past that, a wrong draft costs too much.
 
 
@@ -27,9 +28,9 @@ class Job:
     def is_reading(self) -> bool:
         return self.read < self.writer.prompt_length
 
-    def stretch(self, room: int) -> Stretch:
+    def stretch(self, room: int, lately: list[int]) -> Stretch:
         tokens = self.writer.tokens[self.read : self.read + READ_AT_ONCE]
-        draft = [] if self.is_reading else self.writer.draft(room)
+        draft = [] if self.is_reading else self.writer.draft(room, lately)
         return Stretch(tokens + draft, self.read, self.blocks, 1 + len(draft))
 
 
@@ -40,6 +41,7 @@ class Batch:
         self.waiting: deque[Job] = deque()
         self.active: list[Job] = []
         self.added = 0
+        self.lately: list[int] = []  # Earlier replies, to draft from.
         self.arrived, self.stepping = threading.Event(), threading.Lock()
 
     def add(self, writer: Writer) -> Job:
@@ -63,10 +65,13 @@ class Batch:
         for job in [job for job in self.active if job.abandoned or job.writer.finish]:
             self.blocks.release(job.blocks)
             self.active.remove(job)
+            self.lately += job.writer.tokens[job.writer.prompt_length - 1 :]
+            del self.lately[:-REMEMBERED]
         self._admit()
         if not self.active:
             return
-        stretches = [job.stretch(CHECKED_AT_ONCE // len(self.active)) for job in self.active]
+        room = CHECKED_AT_ONCE // len(self.active)
+        stretches = [job.stretch(room, self.lately) for job in self.active]
         scores = self.network.scores(stretches)
         for job, stretch, rows in zip(self.active, stretches, scores, strict=True):
             writer, was_reading = job.writer, job.is_reading

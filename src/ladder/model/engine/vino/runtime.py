@@ -16,18 +16,19 @@ from ladder.model.engine.api.chat import Pieces, Reply, Request
 from ladder.model.engine.api.web import WebServer
 from ladder.model.engine.store import CONTEXT_TOKENS, LocalModel, Options
 from ladder.model.engine.vino.batch import Batch
-from ladder.model.engine.vino.blocks import BLOCK, SAVED_BLOCKS
+from ladder.model.engine.vino.blocks import BLOCK
 from ladder.model.engine.vino.network import Network
 from ladder.model.engine.vino.writer import Writer
 
 STACK = 32 * 2**20  # Bytes for each thread, on every system. See `grammar.MOST_REFERENCES`.
+ANOTHER_SLOT = 1024  # Tokens. Replies share their openings, and one that finds no room waits.
 PATIENCE = 0.2  # Seconds, after which a request looks whether its client is still there.
 
 
 class OpenVino:
     def __init__(self, model: LocalModel, options: Options, token: str) -> None:
-        blocks = max(options.tokens // BLOCK, CONTEXT_TOKENS // BLOCK + SAVED_BLOCKS)
-        network = Network(model.derived, blocks)
+        tokens = CONTEXT_TOKENS + (options.slots - 1) * ANOTHER_SLOT
+        network = Network(model.derived, tokens // BLOCK)
         self.batch, self.saved = Batch(network, options.slots), model.derived / "prompts.npz"
         if options.idle:  # A room gets nothing of what the machine's owner asked.
             self.batch.blocks.load(self.saved)

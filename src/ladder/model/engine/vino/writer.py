@@ -10,7 +10,13 @@ from ladder.model.engine.api.chat import Request
 from ladder.model.engine.store import CONTEXT_TOKENS, REPLY_TOKENS
 from ladder.model.engine.vino.grammar import CALL_OPENS, calls_in, matcher_for
 
-DRAFTED = {1: 1, 2: 3, 4: 5, 8: 7}  # The longer the match with earlier text, the longer the draft.
+DRAFTED = {
+    1: 1,
+    2: 2,
+    3: 3,
+    5: 5,
+    8: 7,
+}  # The longer the match with earlier text, the longer the draft.
 
 
 class Writer:
@@ -55,10 +61,10 @@ class Writer:
     def fail(self, fault: str) -> None:
         self.finish, self.fault = "stop", fault.partition("\n")[0]
 
-    def draft(self, room: int) -> list[int]:
+    def draft(self, room: int, lately: list[int]) -> list[int]:
         """A guess at what comes next: what the grammar forces, then what followed it before."""
         draft = self.grammar.compute_ff_tokens() if self.grammar else []
-        draft += continuation(self.tokens + draft)
+        draft += continuation(self.tokens + draft, lately)
         del draft[min(room, self.most_tokens - len(self.tokens) - 1) :]
         return draft[: self.grammar.validate_tokens(draft)] if self.grammar and draft else draft
 
@@ -109,10 +115,10 @@ class Writer:
             self.finish = "length"
 
 
-def continuation(tokens: list[int]) -> list[int]:
+def continuation(tokens: list[int], lately: list[int]) -> list[int]:
     """What came after the last few tokens when they last stood together."""
-    text = "".join(map(chr, tokens))  # A string, for its quick search.
+    text = "".join(map(chr, both := lately + tokens))  # A string, for its quick search.
     for length, count in reversed(DRAFTED.items()):
         if (found := text.rfind(text[-length:], 0, -1)) >= 0:
-            return tokens[found + length : found + length + count]
+            return both[found + length : found + length + count]
     return []
