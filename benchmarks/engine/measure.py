@@ -5,7 +5,9 @@
     peers     both runtimes, beside `llama-server` and `ollama` from PATH, on one GGUF file
     busy      writing while other programs keep no core, one and two busy
     copying   the lessons' recorded requests whose reply is a tool call or quotes its prompt
-    lesson    06f's default question: on a loaded model, again, and after the idle stop
+    lesson    06f's default question: on a stopped server, again, and after the idle stop
+    loaded    the same question's first run, with the loading timed apart
+    restart   the first reply to a long prompt, on a stopped server: unread, and then read before
     room      eight learners start 06f at the same moment, on `ladder model serve`
     memory    with a prompt that nearly fills the context
 
@@ -143,24 +145,49 @@ def copying() -> None:
         print(f"{name}: writes {rate:.1f}; {same} of {len(requests)} replies are as openvino's")
 
 
-def lesson() -> None:
-    def run(env: dict[str, str]) -> float:
-        seconds, report = timed(LESSON, env)
-        if "Hsinchu" not in report["answer"]:
-            raise SystemExit(f"A run failed: {report}")
-        return seconds
+def run_06f(env: dict[str, str]) -> float:
+    seconds, report = timed(LESSON, env)
+    if "Hsinchu" not in report["answer"]:
+        raise SystemExit(f"A run failed: {report}")
+    return seconds
 
+
+def lesson() -> None:
     taken: dict[str, list[float]] = {}
     for runtime in RUNTIMES * ROUNDS:
         with fresh_copy(runtime) as model:
             env = settings_for(model) | {"LADDER_IDLE": "5"}
-            times = {"from nothing": run(env), "again": run(env)}
+            times = {"from nothing": run_06f(env), "again": run_06f(env)}
             control.running(model.folder).ends_within(600)
-            times["after the idle stop"] = run(env)
+            times["after the idle stop"] = run_06f(env)
         for case, seconds in times.items():
             taken.setdefault(f"{runtime}, {case}", []).append(seconds)
     for case, seconds in taken.items():
         print(f"{case}: {spread(seconds)} s")
+
+
+def loaded() -> None:
+    for runtime in RUNTIMES * 2:
+        with fresh_copy(runtime) as model:
+            began = time.perf_counter()
+            control.ensure(model, 60, lambda notice: None)
+            loading = time.perf_counter() - began
+            print(f"{runtime}: loads in {loading:.1f} s; 06f {run_06f(settings_for(model)):.1f} s")
+
+
+def restart() -> None:
+    """The prompt is as long as one of `ladder agent`'s, and the reply as short as a call."""
+    messages = [{"role": "system", "content": unread(7000)}, {"role": "user", "content": TASKS[0]}]
+    for runtime in RUNTIMES:
+        with fresh_copy(runtime) as model:
+            for case in ("unread", "read before"):
+                began, server = time.perf_counter(), control.ensure(model, 1, lambda notice: None)
+                reply = Served(server.url, server.token).client.chat.completions.create(
+                    model=MODEL.name, messages=messages, temperature=0, max_tokens=24
+                )
+                seconds = time.perf_counter() - began
+                print(f"{runtime}, {reply.usage.prompt_tokens} tokens, {case}: {seconds:.1f} s")
+                server.ends_within(600)
 
 
 def room() -> None:
@@ -209,7 +236,10 @@ def memory() -> None:
 
 
 if __name__ == "__main__":
-    PARTS = {part.__name__: part for part in (peers, busy, copying, lesson, room, memory)}
+    PARTS = {
+        part.__name__: part
+        for part in (peers, busy, copying, lesson, loaded, restart, room, memory)
+    }
     if not sys.argv[1:] or set(sys.argv[1:]) - set(PARTS):
         raise SystemExit(__doc__)
     for wanted in sys.argv[1:]:

@@ -17,7 +17,7 @@ from ladder.model.engine.sources import Source, choose_template, make_gguf
 from ladder.model.engine.store import LocalModel, Progress, home, unfinished
 from ladder.text import size_text
 
-CONTEXT_MEMORY = 1_500_000_000  # Beside the weights: the context, saved prompts and the program.
+CONTEXT_MEMORY = 1_800_000_000  # Beside the weights: the context, saved prompts and the program.
 CONTAINER_LIMIT = Path("/sys/fs/cgroup/memory.max")
 
 
