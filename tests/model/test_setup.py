@@ -80,7 +80,7 @@ def test_too_little_memory_is_refused(tmp_path, monkeypatch):
     (limit := tmp_path / "memory.max").write_text("2000000000\n")
     monkeypatch.setattr(install, "CONTAINER_LIMIT", limit)
     needs = install.Draft(tmp_path).needs(install.Source(tmp_path, 1_900_000_000, False))
-    with pytest.raises(LadderError, match="needs 3.4 GB of memory, and this machine has 2.0 GB"):
+    with pytest.raises(LadderError, match="needs 3.7 GB of memory, and this machine has 2.0 GB"):
         needs.check_memory()
 
 

@@ -22,7 +22,7 @@ class Adder:
 
     def __init__(self):
         self.requests, self.finish = [], "stop"
-        self.stalls, self.freed = False, threading.Event()
+        self.stalls, self.begun, self.freed = False, threading.Event(), threading.Event()
 
     def answer(self, request):
         self.requests.append(request)
@@ -35,6 +35,7 @@ class Adder:
         calls = [("add", '{"a": 2, "b": 3}')] if request.tools and last.role != "tool" else []
         try:
             while self.stalls:
+                self.begun.set()
                 self.freed.wait(0.01)
                 yield ""
             for piece in [] if calls else ["It is ", "", last.content]:
@@ -183,6 +184,5 @@ def test_a_client_that_hangs_up_frees_the_model(served, stream):
     head = f"POST /v1/chat/completions HTTP/1.1\r\nx-api-key: token\r\nContent-Length: {len(body)}"
     with socket.create_connection(served.address) as client:
         client.sendall(f"{head}\r\n\r\n{body}".encode())
-        if stream:
-            client.recv(1)
+        assert served.begun.wait(60)
     assert served.freed.wait(60)
