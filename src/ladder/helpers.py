@@ -20,6 +20,7 @@ if TYPE_CHECKING:  # A type checker does not follow `__path__`.
     from helpers import agent_tools as agent_tools
     from helpers import embeddings as embeddings
     from helpers import exact_numbers as exact_numbers
+    from helpers import guidance as guidance
     from helpers import math_tools as math_tools
     from helpers import pdf_pages as pdf_pages
     from helpers import providers as providers
