@@ -107,6 +107,7 @@ class Request(Part):
     logprobs: bool = False
     grammar: str = ""
     stream_options: Json = {}
+    think: bool = Field(False, validation_alias=AliasPath("chat_template_kwargs", "think"))
 
     @model_validator(mode="after")
     def _can_be_served(self) -> "Request":

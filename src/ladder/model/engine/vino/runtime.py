@@ -60,8 +60,8 @@ class OpenVino:
         past = request.messages[:-1] if request.is_continued else request.messages
         messages = [message.model_dump() for message in past]
         tools = [{"function": tool.model_dump()} for tool in request.tools]
-        text = self.template.render(messages=messages, tools=tools, add_generation_prompt=True)
-        return text + request.begun
+        options = {"add_generation_prompt": True, "think": request.think}
+        return self.template.render(messages=messages, tools=tools, **options) + request.begun
 
     def answer(self, request: Request) -> Reply:
         writer = Writer(self.prompt(request), request, self.words, self.unseen)
