@@ -2,7 +2,7 @@
 
 import json
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field, replace
 from typing import TYPE_CHECKING, Any, Literal, NamedTuple, get_args
 
@@ -140,9 +140,16 @@ class Run:
         return sum(event.seconds for event in self.events if event.kind == "received")
 
     def chat(
-        self, messages: list[Any], readable: Callable[[str], str] | None = None, **options: Any
+        self,
+        messages: list[Any],
+        readable: Callable[[str], str] | None = None,
+        guided: Mapping[str, bool] | None = None,
+        **options: Any,
     ) -> "ChatCompletion":
-        """How a finished tool asks. `typing` is shown what is `readable` of the reply so far."""
+        """How a finished tool asks. `typing` is shown what is `readable` of the reply so far.
+
+        With `guided`, which says of each tool whether it only reads, any model is guided.
+        """
         from openai.types.chat import ChatCompletion  # Slow to import.
 
         request = {"model": self.model, "messages": messages, "temperature": 0, **options}
