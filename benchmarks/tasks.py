@@ -2,7 +2,7 @@
 
     python benchmarks/tasks.py [--half tune] [--rules] [--keep FILE.jsonl] [--show]
 
-A file's first line holds the todos and the memory that an agent starts with, unless its task is
+A line with no task holds the todos and the memory that the tasks below it start with, unless one is
 `fresh`. A task says, in regular expressions, which todos it `adds`, `drops` and `finishes`, what it
 `remembers`, and what its stored results `shows`. Any other change makes it wrong.
 Without --rules it needs a live model. --keep saves the replies, so that a run resumes.
@@ -35,11 +35,18 @@ from ladder.text import as_text
 
 def read_tasks(half: str) -> tuple[Json, list[Json]]:
     lines = (Path(__file__).parent / "data/tasks" / f"{half}.jsonl").read_bytes().splitlines()
-    start, *cases = map(json.loads, lines)
+    start, *rows = map(json.loads, lines)
+    cases, latest = [], start
+    for row in rows:
+        if "task" in row:
+            cases.append(row | {"start": latest})
+        else:
+            latest = row
     return start, cases
 
 
 def attempt(planner: Planner, start: Json, case: Json) -> tuple[bool, Json]:
+    start = case.get("start", start)
     if case.get("fresh"):
         start = {"todos": [], "memory": {}}
     with (
