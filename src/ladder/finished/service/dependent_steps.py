@@ -11,9 +11,8 @@ from ladder.errors import BadReply
 from ladder.finished.agent.repair import chat, with_repair
 from ladder.finished.calls.tool import Schema, object_schema
 from ladder.finished.replies.json_calls import read_object
-from ladder.finished.search.evidence import facts
 from ladder.finished.service.plan_request import ask_for
-from ladder.finished.service.steps import CONDITION, Json, referred_to
+from ladder.finished.service.steps import CONDITION, Json, facts, referred_to
 from ladder.run import Run, call_text
 from ladder.text import as_text, shorten
 

@@ -3,8 +3,7 @@
 import json
 import re
 
-from ladder.finished.search.evidence import facts
-from ladder.finished.service.steps import CHANGES, REFERENCE, Step, referred_to
+from ladder.finished.service.steps import CHANGES, REFERENCE, Step, facts, referred_to
 from ladder.text import as_text
 
 ALWAYS = "always"

@@ -4,13 +4,13 @@ import re
 from dataclasses import dataclass, field
 
 from ladder.errors import BadReply
-from ladder.finished.search.evidence import NUMBER, facts
 from ladder.finished.service.plan_fixes import CONDITIONAL, is_made_up
 from ladder.finished.service.refusal import NotUnderstood
-from ladder.finished.service.steps import CHANGES, REFERENCE, Json, Step
+from ladder.finished.service.steps import CHANGES, REFERENCE, Json, Step, facts
 from ladder.helpers import agent_targets, agent_tools
 from ladder.text import as_text
 
+NUMBER = re.compile(r"-?\d+(?:[.,]\d+)*")
 CLAUSE_END = re.compile(r"[,;.?!](?:\s|$)|\n|\s(?:and|then|but|&)\s", re.IGNORECASE)
 COURTESY = facts("hi hello hey please pls thanks thank you could can would me my I also now okay")
 READINGS = facts("weather forecast temperature")

@@ -10,7 +10,7 @@ from typing import Any
 from ladder.errors import BadReply
 from ladder.finished.calls.arguments import check_known_arguments, find_tool
 from ladder.finished.calls.tool import Tool, object_schema
-from ladder.helpers import agent_steps
+from ladder.helpers import agent_steps, word_stems
 
 Json = dict[str, Any]
 Step = dict[str, Any]  # {"tool": ..., "arguments": {...}}, and "when" if it has a condition.
@@ -76,3 +76,7 @@ def status_of(plan: dict[str, Any]) -> str:
     if len(done) == len(plan["steps"]):
         return "completed"
     return "paused" if plan["steps"][len(done)]["tool"] == "reason" else "in_progress"
+
+
+def facts(text: str) -> set[str]:
+    return set(word_stems.terms(text))
