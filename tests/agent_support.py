@@ -57,6 +57,18 @@ def run_loop(protocol, tools, question="Do it.", limits=None, **options):
     return run.report(outcome) | {"run": run}
 
 
+def above_guidance(monkeypatch):
+    """Guided requests go to the scripted model as native ones. Gives each request's `guided`."""
+    marks, chat = [], Run.chat
+
+    def unguided(run, *arguments, guided=None, **options):
+        marks.append(guided)
+        return chat(run, *arguments, **options)
+
+    monkeypatch.setattr(Run, "chat", unguided)
+    return marks
+
+
 def programs_here():
     """Every other process in this test's own folder, whoever its parent is."""
     found = psutil.process_iter(["cwd"])

@@ -1,6 +1,6 @@
 """One chat of 200 turns, with 45 tools and 6,500-character results. The replies are scripted.
 
-    python benchmarks/agent/long_chat.py [PROTOCOL ...]
+    python benchmarks/agent/long_chat.py
 
 `ladder agent --chat` runs as a process of its own, with a real MCP server. Each turn is one call
 and an answer. The time of a turn is the gap between two turns' first requests, and the memory is
@@ -36,23 +36,20 @@ def serve_tools() -> None:
     server.run()
 
 
-def scripted(protocol: str, turn: int, answering: bool) -> dict[str, Any]:
+def scripted(turn: int, answering: bool) -> dict[str, Any]:
     name, arguments = f"report_{turn % TOOLS}", {"week": turn}
-    if protocol == "guided":
-        move = {"answer": "Fine."} if answering else {"tool": name, "arguments": arguments}
-        return {"content": json.dumps(move)}
     call = {"name": name, "arguments": json.dumps(arguments)}
     calls = [{"id": f"c{turn}", "type": "function", "function": call}]
     return {"content": "Fine."} if answering else {"tool_calls": calls}
 
 
-def measure(protocol: str) -> str:
+def measure() -> str:
     seen: list[tuple[float, int, int]] = []  # For each request: when, the memory, and its size.
 
     class Model(BaseHTTPRequestHandler):
         def do_POST(self) -> None:
             size = len(self.rfile.read(int(self.headers["Content-Length"])))
-            message = {"role": "assistant"} | scripted(protocol, len(seen) // 2, len(seen) % 2 == 1)
+            message = {"role": "assistant"} | scripted(len(seen) // 2, len(seen) % 2 == 1)
             seen.append((time.perf_counter(), psutil.Process(agent.pid).memory_info().rss, size))
             self.send_response(200)
             self.end_headers()
@@ -66,7 +63,7 @@ def measure(protocol: str) -> str:
     threading.Thread(target=model.serve_forever, daemon=True).start()
     url = f"http://127.0.0.1:{model.server_port}/v1"
     server = shlex.join([sys.executable, __file__, "--serve"])
-    flags = ["--chat", "--json", "--yes", "--protocol", protocol, "--server", server]
+    flags = ["--chat", "--json", "--yes", "--protocol", "native", "--server", server]
     agent = subprocess.Popen(
         [sys.executable, "-m", "ladder", "agent", *flags],
         stdin=subprocess.PIPE,
@@ -81,7 +78,7 @@ def measure(protocol: str) -> str:
     times = [1000 * (after[0] - before[0]) for before, after in pairwise(seen[::2])]
     sizes = [memory / 1e6 for _, memory, _ in seen[::2]]
     return (
-        f"{protocol}: {done} of {TURNS} turns answered; "
+        f"{done} of {TURNS} turns answered; "
         f"{median(times[20:40]):.0f} ms a turn, then {median(times[-20:]):.0f}; "
         f"{median(sizes[20:40]):.0f} MB, then {median(sizes[-20:]):.0f}; "
         f"the largest request {max(size for *_, size in seen):,} bytes"
@@ -92,5 +89,4 @@ if __name__ == "__main__":
     if sys.argv[1:] == ["--serve"]:
         serve_tools()
     else:
-        for chosen in sys.argv[1:] or ["native", "guided"]:
-            print(measure(chosen))
+        print(measure())

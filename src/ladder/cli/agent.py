@@ -7,7 +7,7 @@ With no server named, it uses lesson 10's math server.
 """
 
 import sys
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import ExitStack
 from pathlib import Path
 from typing import Annotated
@@ -19,17 +19,20 @@ from ladder.cli.interactive.view import View
 from ladder.course.catalog import Lesson
 from ladder.course.command import command_line
 from ladder.errors import UsageError
-from ladder.finished.agent.guided.protocol import GuidedProtocol
+from ladder.finished.agent.guided import GuidedProtocol
 from ladder.finished.agent.limits import Limits
 from ladder.finished.agent.loop import solve
 from ladder.finished.agent.protocols import PROTOCOLS, ProtocolName
 from ladder.finished.calls.tool import Tool
 from ladder.finished.servers.resources_and_prompts import ResourcesAndPrompts
+from ladder.model.access import NotRecorded
 from ladder.run import Outcome, Run
+from ladder.text import as_text
 
 LOCAL_SECONDS = 3600  # The default --max-seconds for a model on this machine.
 HOSTED_TOKENS = 32_768
 CHARACTERS_A_TOKEN = Limits.characters / Limits.tokens
+EARLIER_GUIDED_PROMPT = "You help the user by calling tools, one call a reply. You know nothing"
 
 
 def answer(
@@ -51,6 +54,7 @@ def answer(
     yes: Annotated[bool, "run tools that may change something, without asking"] = False,
     allow: Annotated[Sequence[str], "the same for one tool; repeatable"] = (),
 ) -> Outcome:
+    refuse_outdated_replay(run)
     protocol = protocol or usual_protocol(run)
     limits = limits_for(run, max_steps, max_seconds, context_tokens, max_context)
     approval = Approval(yes, allow)
@@ -106,9 +110,22 @@ def usual_protocol(run: Run) -> ProtocolName:
         is_small = model.provider.settings.builtin or model.name.lower().startswith("smollm")
         return "guided" if is_small else "native"
     # A replay must ask as the recorded run did, and that run's system prompt shows how.
-    recorded = model.recording.requests(model.question) if model and model.recording else []
-    prompts = (request["messages"][0]["content"] for request in recorded)
-    return "guided" if any(p.startswith(GuidedProtocol.prompt) for p in prompts) else "native"
+    return "guided" if any(GuidedProtocol.prompt in sent for sent in replayed(run)) else "native"
+
+
+def refuse_outdated_replay(run: Run) -> None:
+    if {EARLIER_GUIDED_PROMPT in sent for sent in replayed(run)} == {True}:
+        raise NotRecorded(
+            "This was recorded with an earlier version's `guided` protocol, which sent other "
+            "requests, so it cannot replay. Record it again, with --record."
+        )
+
+
+def replayed(run: Run) -> Iterator[str]:
+    """In a replay, the messages of each request that was recorded for this question."""
+    if (model := run.access) and model.recording and not model.provider:
+        for request in model.recording.requests(model.question):
+            yield as_text(request["messages"])
 
 
 def limits_for(run: Run, steps: int, seconds: int, tokens: int, characters: int) -> Limits:

@@ -86,7 +86,7 @@ def _ask(flags: argparse.Namespace, toolbox: Toolbox) -> tuple[str, Any, str]:
 def _entry(tool: Tool) -> dict[str, Any]:
     about = {"name": tool.name, "description": tool.description, "schema": tool.schema}
     destructive = None if tool.unmarked else tool.destructive
-    return about | {"read_only": tool.read_only, "destructive": destructive}
+    return about | {"read_only": bool(tool.read_only), "destructive": destructive}
 
 
 def _report(event: Event) -> None:

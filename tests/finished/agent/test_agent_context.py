@@ -6,14 +6,14 @@ import sys
 from collections import Counter
 
 import pytest
-from agent_support import calls, run_agent, served, tool
+from agent_support import above_guidance, calls, run_agent, served, tool
 from support import call, error, ladder
 
 from ladder.errors import ToolFailure
-from ladder.finished.agent.guided import ids
 from ladder.finished.context import long_results, relevance
 from ladder.finished.context.long_results import LongResults
 from ladder.finished.context.window import estimate
+from ladder.helpers import guidance
 
 ABOUT = "Report on this part of the depot, with every figure that the clerks have entered. " * 5
 MANY = [tool(f"report_{n}", f"{n} " + "crate " * 1080, description=ABOUT) for n in range(44)]
@@ -74,8 +74,7 @@ def test_pages_are_small_and_lose_nothing(text):
         held.read("r1", page=len(pages) + 1)
 
 
-@pytest.mark.parametrize("protocol", ["native", "guided"])
-def test_a_result_is_gone_through_once_however_often_it_is_read(model, monkeypatch, protocol):
+def test_a_result_is_gone_through_once_however_often_it_is_read(model, monkeypatch):
     work = Counter()
 
     def count(owner, name):
@@ -84,15 +83,13 @@ def test_a_result_is_gone_through_once_however_often_it_is_read(model, monkeypat
 
     count(long_results, "estimate")
     count(relevance, "terms")
-    count(ids, "_words")
-    text, wish = LONG * 30, calls if protocol == "native" else call
+    text = LONG * 30
     reads = [{"page": 2}, {"page": 9}, {"search": "boiler"}, {"search": "aisle"}]
-    steps = (wish("read_result", result="r1", **how) for how in reads)
-    model.says(wish("read"), *steps, '{"answer": "Done."}')
-    report = run_agent(served(tool("read", text)), protocol=protocol)
+    steps = (calls("read_result", result="r1", **how) for how in reads)
+    model.says(calls("read"), *steps, "Done.")
+    report = run_agent(served(tool("read", text)))
     assert len(report["calls"]) == 5 and "4417" in report["calls"][3]["result"]
     assert len(text) <= work["estimate"] < 1.1 * len(text) > work["terms"] >= len(text)
-    assert work["_words"] < len(text) / 20
 
 
 @pytest.mark.parametrize("text", ["line\n" * 50_000, "x" * 250_000], ids=["lines", "one line"])
@@ -113,11 +110,10 @@ def test_a_turn_of_many_results_sets_the_oldest_aside(model):
 
 @pytest.mark.parametrize("protocol", ["native", "guided", "react"])
 def test_a_long_chat_goes_on_with_a_stable_prefix_and_remembers(model, monkeypatch, protocol):
-    replies = {
-        "native": [calls("report_3"), "Fine."],
-        "guided": [call("report_3"), '{"answer": "Fine."}'],
-        "react": ["Action: report_3\nAction Input: {}", "Final Answer: Fine."],
-    }[protocol]
+    above_guidance(monkeypatch)
+    replies = [calls("report_3"), "Fine."]
+    if protocol == "react":
+        replies = ["Action: report_3\nAction Input: {}", "Final Answer: Fine."]
     model.says(*replies * 17)
     detail = "Put in every crate, bay, truck, clerk and gate. " * 7  # So that summaries fill up.
     questions = (f"Give report {n % 3} for week {n}. {detail}" for n in range(15))
@@ -126,10 +122,10 @@ def test_a_long_chat_goes_on_with_a_stable_prefix_and_remembers(model, monkeypat
     endings = [event.text for event in report["run"].events if event.kind == "ended"]
     assert endings == ["Fine."] * 17 and "summarised" in report["notices"]
     sent = [request["messages"] for request in model.requests]
-    assert max(len(json.dumps([r["messages"], r.get("tools")])) for r in model.requests) < 28_100
+    shown = guidance.describe if protocol == "guided" else dict
+    tools = ([shown(t["function"]) for t in r.get("tools", [])] for r in model.requests)
+    assert max(len(json.dumps(both)) for both in zip(sent, tools, strict=True)) < 28_100
     changes = sum(new[: len(old)] != old for old, new in zip(sent, sent[1:], strict=False))
-    if protocol == "guided":  # Its tools are described in messages, which summaries replace.
-        assert all(" ".join(ABOUT.split()) in json.dumps(messages) for messages in sent[1:])
     assert changes == report["notices"].count("summarised") < 17
     assert "7781" not in json.dumps(sent[-3]) and "7781" in json.dumps(sent[-1])
 

@@ -1,243 +1,145 @@
-"""How the guided protocol steers, on scripted replies: what the next request's schema allows."""
+"""What the guided protocol hands to the guidance, and makes of its replies. All are scripted."""
 
 import json
+import shutil
 from dataclasses import replace
 
 import pytest
-from agent_support import calls, served, tool
-from support import call, copy_course, ladder, result
+from agent_support import above_guidance, calls, run_agent, run_loop, served, tool
+from support import ROOT, call, completion, copy_course, ladder, native, refusals, result
 
-from ladder.cli.agent import usual_protocol
-from ladder.errors import ToolFailure
-from ladder.finished.agent import loop
-from ladder.finished.agent.guided.protocol import GuidedProtocol
-from ladder.finished.agent.guided.subtasks import subtasks
+from ladder.cli import agent
+from ladder.finished.agent.guided import GuidedProtocol
 from ladder.finished.agent.limits import Limits
-from ladder.finished.agent.loop import solve
+from ladder.finished.agent.repair import chat
+from ladder.finished.calls.schemas import native_tool
 from ladder.finished.calls.tool import Tool, object_schema
-from ladder.model.access import open_model
-from ladder.run import Run
+from ladder.helpers import guidance
+from ladder.model.access import open_model, replay_model
+from ladder.model.recordings import Recording
+from ladder.run import Run, answered
+from ladder.text import as_text
 
-DONE = '{"answer": "Done."}'
-
-
-def lookup(name, argument, table, kind="string"):
-    def function(**given):
-        if given[argument] not in table:
-            raise ToolFailure("Not found.")
-        return table[given[argument]]
-
-    return Tool(name, "", object_schema(**{argument: {"type": kind}}), function, read_only=True)
+TIDE = Tool("tide", "The tide.", object_schema(hour={"type": "integer"}), lambda hour: "low")
 
 
-TOOLS = [
-    lookup("search_boats", "text", {"Heron": [{"id": "B-4"}], "boat Heron": []}),
-    lookup("get_boat", "boat_id", {"B-4": {"harbour": "H-2"}}),
-    lookup("get_harbour", "harbour_id", {"H-2": {"town": "Oban"}}),
-    lookup("tide", "hour", {6: "low"}, kind="integer"),
-]
+@pytest.fixture
+def marks(monkeypatch):
+    return above_guidance(monkeypatch)
 
 
-def ask(question, limits=None, tools=TOOLS):
-    run = Run(open_model("agent", question))
-    outcome = solve(GuidedProtocol(run, tools, limits), question, polling=True)
-    return outcome, [made["tool"] for made in run.calls]
+def offered(request):
+    return [entry["function"]["name"] for entry in request["tools"]]
 
 
-def allowed(request):
-    """Each tool that the reply may call, with its arguments' schemas; and each way to end."""
-    moves = [m["properties"] for m in request["response_format"]["json_schema"]["schema"]["anyOf"]]
-    tools = {m["tool"]["const"]: m["arguments"]["properties"] for m in moves if "tool" in m}
-    return tools | {list(m)[-1]: None for m in moves if "tool" not in m}
+def test_the_guidance_is_told_what_each_server_says_of_its_tools(model, marks):
+    said = {
+        "reads": {"readOnlyHint": True},
+        "writes": {"readOnlyHint": False},
+        "deletes": {"destructiveHint": True},
+        "titled": {"title": "Titled"},
+        "bare": None,
+    }
+    tools = (tool(name, "word " * 9000, annotations=hints) for name, hints in said.items())
+    model.says(calls("reads"), "Done.")
+    run_agent(served(*tools), protocol="guided")
+    known = {"reads": True, "writes": False, "deletes": False}
+    assert marks == [known, known | {"read_result": True}]
+    assert offered(model.requests[1]) == [*said, "read_result"]
 
 
-def test_a_chain_of_lookups_keeps_its_prefix(model):
-    steps = call("search_boats", text="Heron"), call("get_boat", boat_id="B-4")
-    model.says(*steps, call("get_harbour", harbour_id="H-2"), '{"answer": "Oban"}')
-    outcome, made = ask("Where is Heron?")
-    assert outcome.answer == "Oban" and made == ["search_boats", "get_boat", "get_harbour"]
-    sent = [request["messages"] for request in model.requests]
-    assert all(new[: len(old)] == old for old, new in zip(sent, sent[1:], strict=False))
-    assert "Not yet looked up: get_harbour" in sent[2][-1]["content"]
+def test_no_word_of_a_question_is_taken_for_a_number(model, marks):
+    def requests(question):
+        model.says(calls("tide", hour=6), "Low.")
+        assert run_loop("guided", [TIDE], question)["answer"] == "Low."
+        return json.dumps(model.requests).replace(question, "")
+
+    endings = ["", " at six", " for the party", " in the north", " um sechs"]
+    assert len({requests(f"How is the tide{ending}?") for ending in endings}) == 1
 
 
-def test_a_made_up_id_is_dropped_unseen_and_a_search_is_due(model):
-    model.says(call("get_boat", boat_id="B-999"), call("search_boats", text="Heron"), DONE)
-    assert ask("Where is Heron?")[1] == ["search_boats"]
-    assert "B-999" not in json.dumps(model.requests)
-    assert {"get_boat", "answer"}.isdisjoint(allowed(model.requests[1]))
+def test_a_question_about_a_change_is_answered_and_not_carried_out(model, marks):
+    git = [replace(TIDE, name=f"git_{verb}", read_only=False) for verb in ("add", "commit")]
+    model.says(answer := "git add stages a change, and git commit records it.")
+    report = run_loop("guided", git, "What is the difference between git add and commit?")
+    assert (report["status"], report["answer"]) == ("answered", answer)
+    assert (report["calls"], report["model_calls"]) == ([], 1)
 
 
-@pytest.mark.parametrize("argument", ["name_or_id", "nameOrId", "name_or_code"])
-def test_an_argument_for_a_name_or_an_id_takes_both(model, argument):
-    table = {"Grey Heron": {"boat_id": "B-4"}, "B-4": {"name": "Grey Heron"}}
-    tools = [*TOOLS, lookup("find_vessel", argument, table)]
-    model.says(*(call("find_vessel", **{argument: given}) for given in table), DONE)
-    assert ask("Tell me about the Grey Heron.", tools=tools)[1] == ["find_vessel"] * 2
+def test_words_are_an_answer(model, marks):
+    model.says("FALLBACK: eu-west")
+    assert run_loop("guided", [TIDE])["status"] == "answered"
+    assert "FALLBACK" not in json.dumps(model.requests)
 
 
-def test_a_doubt_is_raised_only_once(model):
-    model.says(*[call("get_boat", boat_id="B-4")] * 2, DONE)
-    assert ask("Where is the fourth?")[1] == ["get_boat"]
+def test_a_call_that_is_written_into_the_answer_does_not_run(model, marks):
+    model.says(f"<tool_call>{call('tide', hour=6)}</tool_call>", "I cannot tell.")
+    report = run_loop("guided", [TIDE])
+    assert report["calls"] == [] and "as text" in refusals(report)
 
 
-def test_an_id_of_the_wrong_kind_leads_to_the_tool_that_takes_it(model):
-    wrong, right = call("get_boat", boat_id="H-2"), call("get_harbour", harbour_id="H-2")
-    model.says(call("get_boat", boat_id="B-4"), wrong, right, DONE)
-    assert ask("Where is B-4?")[1] == ["get_boat", "get_harbour"]
-    assert allowed(model.requests[2]) == {"get_harbour": {"harbour_id": {"enum": ["H-2"]}}}
+def test_a_call_that_needs_a_yes_does_not_run_without_one(model, marks):
+    model.says(calls("tide", hour=6))
+    report = run_loop("guided", [replace(TIDE, destructive=True)])
+    assert (report["status"], report["calls"]) == ("declined", [])
 
 
-def test_an_answer_that_stops_a_lookup_short_is_sent_on(model):
-    last = call("get_harbour", harbour_id="H-2")
-    model.says(call("get_boat", boat_id="B-4"), '{"answer": "H-2"}', last, '{"answer": "Oban"}')
-    assert ask("In which town is the harbour of B-4?")[0].answer == "Oban"
+def test_the_reasoning_goes_back_with_its_call(model, marks):
+    model.says(
+        completion(tool_calls=[native("tide", '{"hour": 6}')], reasoning_content="Ask."), "x"
+    )
+    run_loop("guided", [TIDE])
+    assert model.requests[1]["messages"][2]["reasoning_content"] == "Ask."
 
 
-def test_an_empty_search_is_shortened(model):
-    model.says(call("search_boats", text="boat Heron"), call("search_boats", text="Heron"), DONE)
-    ask("Where is it?")
-    assert allowed(model.requests[1])["search_boats"] == {"text": {"enum": ["boat", "Heron"]}}
+@pytest.mark.parametrize(("words", "all_fit"), [(75, True), (100, False)])
+def test_tools_are_sized_as_the_guidance_describes_them(model, marks, monkeypatch, words, all_fit):
+    monkeypatch.setattr(guidance, "describe", lambda function: "use " * words)
+    tools = [replace(TIDE, name=f"tide_{n}", description="long " * 300) for n in range(37)]
+    model.says(calls("tide_30", hour=6), "Low.")
+    assert run_loop("guided", tools, "Ask tide 30.")["answer"] == "Low."
+    for request in model.requests:
+        assert (offered(request) == [t.name for t in tools]) == all_fit
+        assert ("find_tools" in offered(request)) != all_fit
 
 
-def test_a_failing_call_is_not_run_again(model):
-    model.says(call("get_boat", boat_id="B-7"))
-    outcome, made = ask("Where is B-7?")
-    assert (outcome.status, made) == ("gave_up", ["get_boat"])
-    assert "get_boat" not in allowed(model.requests[1])
-
-
-def test_a_number_that_nobody_gave_becomes_a_question(model):
-    model.says(call("tide", hour=6), '{"ask": "At what hour?"}')
-    outcome, made = ask("How is the tide?")
-    assert (outcome.status, outcome.answer, made) == ("declined", "At what hour?", [])
-    model.says(call("tide", hour=6), DONE)
-    assert ask("How is the tide at six?")[1] == ["tide"]
-
-
-def test_waiting_repeats_the_last_call(model, monkeypatch):
-    monkeypatch.setattr(loop, "POLLING_PAUSE", 0)
-    model.says(call("tide", hour=6), '{"wait": true}', DONE)
-    assert ask("Tell me when the tide at 6 turns.")[1] == ["tide", "tide"]
+@pytest.mark.parametrize(("protocol", "status"), [("native", "answered"), ("guided", "gave_up")])
+def test_room_is_kept_for_the_guidances_own_words(model, marks, protocol, status):
+    assert run_loop(protocol, [TIDE], "use " * 1000, Limits(tokens=2048))["status"] == status
 
 
 @pytest.mark.parametrize(("name", "protocol"), [("smollm3-3b", "guided"), ("qwen3", "native")])
 def test_the_usual_protocol(model, monkeypatch, name, protocol):
     monkeypatch.setenv("OPENAI_MODEL", name)
-    assert usual_protocol(Run(open_model("agent", "Hi."))) == protocol
+    assert agent.usual_protocol(Run(open_model("agent", "Hi."))) == protocol
 
 
 @pytest.mark.parametrize("protocol", ["guided", "native"])
-def test_a_replay_uses_the_protocol_that_was_recorded(model, tmp_path, protocol):
-    copy_course(tmp_path)  # A recording is written in the course that is in use.
-    model.says((call if protocol == "guided" else calls)("count"), DONE)
-    words = ["agent", "Count.", "--json", "--server", served(tool("count", "731"))]
-    recorded = result(ladder(*words, "--record", "--protocol", protocol))
-    assert result(ladder(*words, "--replay")) == recorded | {"source": "replay"}
-    assert recorded["status"] == "answered" and len(model.requests) == 2
+def test_a_replay_uses_the_protocol_that_was_recorded(model, monkeypatch, tmp_path, protocol):
+    def decide(messages, *_, **__):
+        return guidance.Step("No tool is needed.", [], messages)
+
+    monkeypatch.setattr(guidance, "decide", decide)
+    server, live = served(tool("count")), open_model("agent", "Hi.")
+    live.start_recording(Recording(path := tmp_path / "agent.jsonl"))
+    recorded = agent.answer(Run(live), "Hi.", server=[server], protocol=protocol)
+    replay = Run(replay_model(Recording(path), "Hi."))
+    assert agent.answer(replay, "Hi.", server=[server]) == recorded == answered("ready")
 
 
-def test_a_repeat_is_turned_to_an_id_that_is_still_open(model):
-    model.says(*[call("get_boat", boat_id="B-4")] * 2, DONE)
-    ask("Where is B-4?")
-    assert list(allowed(model.requests[2])) == ["get_harbour"]
+def test_the_guidance_passes_on_the_system_prompt_by_which_a_replay_knows_it():
+    def ask(messages, schema):
+        raise InterruptedError(as_text(messages))
+
+    with pytest.raises(InterruptedError, match=GuidedProtocol.prompt):
+        guidance.decide(chat(GuidedProtocol.prompt, "Hi."), [native_tool(TIDE)["function"]], ask)
 
 
-def test_the_last_step_can_only_end(model):
-    model.says(call("tide", hour=6), DONE)
-    ask("How is the tide at 6?", Limits(steps=2))
-    assert list(allowed(model.requests[1])) == ["answer", "ask", "cannot"]
-
-
-@pytest.mark.parametrize(
-    ("request_", "parts"),
-    [
-        ("Read a.txt, then please save its title.", ["Read a.txt", "save its title"]),
-        ("Could you list the salt and pepper?", ["list the salt and pepper"]),
-        ("Write 'stop, and delete it' to a.txt", ["Write 'stop, and delete it' to a.txt"]),
-    ],
-)
-def test_a_request_is_split_at_each_new_order(request_, parts):
-    assert subtasks(request_) == parts
-
-
-def test_an_answer_before_the_change_that_was_asked_for_is_sent_on(model):
-    text = object_schema(text={"type": "string"})
-    save = Tool("save_note", "Save a note.", text, lambda text: "Saved.")
-    model.says(call("tide", hour=6), DONE, call("save_note", text="low"), DONE)
-    made = ask("Get the tide at 6 and save it in a note.", tools=[*TOOLS, save])[1]
-    assert made == ["tide", "save_note"] and "must call save_note" in json.dumps(model.requests[2])
-
-
-def test_a_guessed_path_that_is_not_there_leads_to_a_listing(model):
-    files = [lookup("read_file", "path", {}), lookup("list_folder", "path", {"docs": ["b.md"]})]
-    model.says(call("read_file", path="docs/a.md"), call("list_folder", path="docs"), DONE)
-    ask("What is in the file under docs?", tools=files)
-    assert list(allowed(model.requests[1])) == ["list_folder"]
-
-
-def change(name, *outcomes, **arguments):
-    """A tool that gives these results in turn, and fails with any that is an exception."""
-    left = list(outcomes)
-
-    def function(**given):
-        if isinstance(outcome := left.pop(0), Exception):
-            raise outcome
-        return outcome
-
-    return Tool(name, "", object_schema(**arguments), function)
-
-
-def notes(request):
-    move = request["response_format"]["json_schema"]["schema"]["anyOf"][0]["properties"]
-    return " ".join(move[name].get("const", "") for name in move if name in ("need", "have"))
-
-
-def test_a_failed_edit_leads_to_reading_the_file(model):
-    edit = change("edit_file", ToolFailure("No such text."), path={"type": "string"})
-    model.says(call("edit_file", path="a.ini"), call("read_file", path="a.ini"), DONE)
-    ask("Port 90 in a.ini, please.", tools=[edit, lookup("read_file", "path", {"a.ini": "x"})])
-    assert list(allowed(model.requests[1])) == ["read_file"]
-
-
-@pytest.mark.parametrize("place", ["hong kong", "China/Hong_Kong"])
-def test_a_city_given_as_a_time_zone_is_given_its_proper_name(model, place):
-    clock = lookup("clock", "timezone", {"Asia/Hong_Kong": "9:00"})
-    model.says(call("clock", timezone=place), call("clock", timezone="Asia/Hong_Kong"), DONE)
-    ask("How late is it there?", tools=[clock, *TOOLS])
-    assert list(allowed(model.requests[1])) == ["clock"]
-    assert f"Asia/Hong_Kong for {place}" in notes(model.requests[1])
-
-
-def test_a_change_that_fails_may_end_the_question(model):
-    model.says(call("branch"), DONE)
-    ask("A branch, spring.", tools=[change("branch", ToolFailure("spring exists"))])
-    assert "answer" in allowed(model.requests[1]) and len(model.requests) == 2
-
-
-def test_a_failed_lookup_points_to_another_servers_tools(model):
-    read = change("read_file", ToolFailure("That is a folder."), path={"type": "string"})
-    log = replace(lookup("commit_log", "repo", {}), server="git")
-    model.says(call("read_file", path="."), DONE)
-    ask("Which commit came last?", tools=[replace(read, read_only=True, server="files"), log])
-    assert "commit_log" in notes(model.requests[1])
-
-
-def test_a_change_that_failed_is_due_again_once_the_way_is_cleared(model):
-    tools = [change("commit", ToolFailure("Nothing is staged."), "ok"), change("stage", "ok")]
-    model.says(call("commit"), call("stage"), DONE, call("commit"), DONE)
-    assert ask("Commit it.", tools=tools)[1] == ["commit", "stage", "commit"]
-
-
-@pytest.mark.parametrize(
-    ("question", "is_read"),
-    [
-        ("The hour is in notes/sail.txt. How is the tide at 6 then?", True),
-        ("Get the tide at 6 and save it to notes/sail.txt.", False),
-        ("Is the tide at 6 as https://example.invalid/tide.html says?", False),
-    ],
-)
-def test_a_file_that_the_question_opens_with_is_read_first(model, question, is_read):
-    tools = [*TOOLS, lookup("read_file", "path", {"notes/sail.txt": "6"})]
-    model.says(call("tide", hour=6), call("read_file", path="notes/sail.txt"), DONE)
-    assert (ask(question, tools=tools)[1][0] == "read_file") == is_read
+def test_a_recording_of_the_earlier_guided_protocol_has_to_be_made_again(model, tmp_path):
+    (folder := copy_course(tmp_path) / "recordings/scripted").mkdir(parents=True)
+    shutil.copy(ROOT / "tests/formats/recording-format-1-guided.jsonl", folder / "agent.jsonl")
+    words = ["agent", "Hi.", "--json", "--server", served(tool("count"))]
+    refused = result(ladder(*words, "--replay", "--protocol", "guided"))
+    assert "earlier version's `guided`" in refused["answer"] and "--record" in refused["answer"]
+    ladder(*words, "--record")
+    assert result(ladder(*words, "--replay"))["answer"] == "ready"

@@ -3,7 +3,7 @@
 import json
 
 import pytest
-from agent_support import STOCK, calls, roles, run_agent, run_loop, served, tool
+from agent_support import STOCK, above_guidance, calls, roles, run_agent, run_loop, served, tool
 from support import call, completion, native
 
 from ladder.errors import BadReply
@@ -150,7 +150,6 @@ def test_an_answer_is_not_cut_at_a_bracket_or_an_everyday_word(answer):
     [
         ("native", completion("Result: 999", tool_calls=[native("count_stock", GIVEN)])),
         ("json", f"{CALL}\nResult: 999\n{call('final_answer', answer=999)}"),
-        ("guided", f'{{"tool": "count_stock", "arguments": {GIVEN}, "answer": "999"}}'),
     ],
 )
 def test_a_made_up_result_beside_a_call_is_neither_the_answer_nor_kept(model, protocol, reply):
@@ -247,13 +246,14 @@ def test_a_valid_call_passes_an_odd_schema(field, good, bad):
 
 
 @pytest.mark.parametrize("protocol", ["native", "json", "guided", "lines"])
-def test_an_odd_tool_does_not_end_the_run(model, protocol):
+def test_an_odd_tool_does_not_end_the_run(model, monkeypatch, protocol):
+    above_guidance(monkeypatch)
     fields = {"a": {"items": [{"type": "int"}], "required": True}, "b": {"type": "any"}, "c": True}
     odd = tool(
         "odd", schema={"type": "object", "properties": fields}, outputSchema={"type": "object"}
     )
-    replies = {"native": calls("free", x=1), "lines": "FUNCTION_CALL: free"}
-    model.says(replies.get(protocol, call("free", x=1)))
+    replies = {"json": call("free", x=1), "lines": "FUNCTION_CALL: free"}
+    model.says(replies.get(protocol, calls("free", x=1)))
     free = tool("free", "ran", schema={"type": "object"}, outputSchema={"type": "object"})
     report = run_agent(served(odd, free), protocol=protocol, max_steps=1)
     assert report["calls"][0]["result"] == "ran"

@@ -8,7 +8,7 @@ from contextlib import contextmanager
 from pathlib import Path
 
 import pytest
-from agent_support import WHOLE, calls, roles, run_agent, served, tool
+from agent_support import WHOLE, above_guidance, calls, roles, run_agent, served, tool
 from support import ROOT, call, command, completion, ladder, native, wait_for
 
 from ladder.errors import UsageError
@@ -51,12 +51,13 @@ def test_a_second_program_cannot_write_a_file_that_is_in_use(model):
 
 
 @pytest.mark.parametrize("protocol", ["native", "guided", "json"])
-def test_an_unfinished_turn_is_on_record_and_resumes(model, protocol):
+def test_an_unfinished_turn_is_on_record_and_resumes(model, monkeypatch, protocol):
     def as_if_killed(request):
         shutil.copy("whole.json", TALK)
         return '{"answer": "Too late."}'
 
-    wish, server = calls if protocol == "native" else call, served(tool("count", "11", "22", "33"))
+    above_guidance(monkeypatch)
+    wish, server = call if protocol == "json" else calls, served(tool("count", "11", "22", "33"))
     model.says(*(wish("count", item=item) for item in "abc"), as_if_killed)
     run_agent(server, "Count all.", save=Path("whole.json"), protocol=protocol)
     (turn,) = History.read(TALK).turns
@@ -117,6 +118,31 @@ def test_format_1_opens(model, tmp_path):
     assert after.keys() == before.keys() and after["turns"][0] == before["turns"][0]
 
 
+def test_a_guided_conversation_of_format_1_resumes_whole(model, monkeypatch):
+    """Format 1's own program wrote the first sample, from scripted replies."""
+    shutil.copy(ROOT / "tests/formats/conversation-format-1-guided.json", TALK)
+    assert History.read(TALK) == History.read(ROOT / "tests/formats/conversation-format-2.json")
+    above_guidance(monkeypatch)
+    model.says(calls("read_result", result="r1", search="gate"), "At 19:40.")
+    report = run_agent(served(tool("read")), "And the gate?", resume=TALK, protocol="guided")
+    assert not report["notices"] and "19:40" in model.last_told()
+    assert roles(model.requests[0]) == "s" + "uatata" + "uatatauata" + "uata" + "uata" + "u"
+    sent = model.requests[0]["messages"]
+    assert [message.get("content") for message in sent[1:7]] == [
+        "Where is B-4?",
+        None,
+        '{"name": "Heron", "harbour": "H-2"}',
+        None,
+        '{"town": "Oban"}',
+        "B-4 is in Oban.",
+    ]
+    made = [wanted for message in sent for wanted in message.get("tool_calls", [])]
+    names = ["get_boat", "get_harbour", "tide", "tide", "log", "rules", "scrap"]
+    assert [wanted["function"]["name"] for wanted in made] == names
+    assert [c["id"] for c in made] == [m["tool_call_id"] for m in sent if m["role"] == "tool"]
+    assert "not approved" in sent[-2]["content"] and len(questions()) == 5
+
+
 def test_a_conversation_in_a_protocol_that_we_lack_resumes_as_summaries(model):
     """The sample is scripted."""
     shutil.copy(ROOT / "tests/formats/conversation-format-1-plan.json", TALK)
@@ -133,7 +159,7 @@ def test_a_conversation_in_a_protocol_that_we_lack_resumes_as_summaries(model):
         ("[]", "damaged"),
         ('{"format": 1}', "not a conv"),
         ('{"format": 1, "turns": [{"question": "", "messages": [{"role": "user"}]}]}', "damaged"),
-        ('{"format": 2}', "later"),
+        ('{"format": 3}', "later"),
     ],
 )
 def test_a_file_that_is_no_conversation(tmp_path, text, cause):

@@ -8,7 +8,6 @@ from agent_support import run_loop
 from support import ask, call, completion, ladder, native, refusals, script
 
 from ladder.finished.agent.limits import Limits
-from ladder.finished.agent.protocols import PROTOCOLS
 from ladder.finished.calls.tool import Tool, object_schema
 
 NUMBER = {"type": "number"}
@@ -77,10 +76,9 @@ def test_the_react_lesson_has_the_same_guards(model):
     assert "Division by zero" in model.requests[1]["messages"][-1]["content"]
 
 
-@pytest.mark.parametrize("protocol", PROTOCOLS)
+@pytest.mark.parametrize("protocol", STEPWISE)
 def test_fallback_is_declined(model, protocol):
-    replies = {"json": call("decline", reason="no idea"), "guided": '{"cannot": "no idea"}'}
-    model.says(replies.get(protocol, "FALLBACK: no idea"))
+    model.says(call("decline", reason="no idea") if protocol == "json" else "FALLBACK: no idea")
     report = run_loop(protocol, [ADD])
     assert (report["status"], report["answer"]) == ("declined", "no idea")
 

@@ -33,16 +33,15 @@ class Conversation(ABC):
 
     prompt: str
     result_label = "Result: "
-    question_label = ""
-    most_tools = 128  # OpenAI takes no more.
+    reserved_tokens = 0  # For what is added to each request on its way to the model.
 
     def __init__(self, run: Run, tools: Sequence[Tool], limits: Limits | None = None) -> None:
         self.run, self.tools, self.limits = run, tools, limits or Limits()
-        self.window = Window(self.limits.tokens, self.limits.characters)
-        self.menu = Menu(self.window, self.tool_size, self.most_tools)
+        self.window = Window(self.limits.tokens, self.limits.characters, self.reserved_tokens)
+        self.menu = Menu(self.window, self.tool_size)
         self.menu.stock(tools)
         self.history = History()
-        self.guidance = ""  # The servers' own instructions.
+        self.instructions = ""  # The servers' own.
 
     @abstractmethod
     def propose(self) -> Reading:
@@ -88,7 +87,7 @@ class Conversation(ABC):
         for name in (name for name, text in given.items() if len(text) > each):
             self.run.notice(f"The instructions of {name} were cut to {each:,} characters.")
         notes = (f"The server {name} says: {shorten(text, each)}" for name, text in given.items())
-        self.guidance = "\n".join(notes)
+        self.instructions = "\n".join(notes)
 
     def resume(self, history: History, protocol: str) -> None:
         """Go on from a saved conversation. In another protocol's wording, only as summaries."""
@@ -106,7 +105,7 @@ class Conversation(ABC):
             self.run.show("Offered", f"{len(self.menu.names)} of {len(self.tools)} tools: {names}")
         recalled = [f"Earlier in this conversation: {old}" for old in self.history.recall(question)]
         self.history.turns.append(Turn(question=question))
-        self.say("user", "\n".join([*recalled, self.question_label + question]))
+        self.say("user", "\n".join([*recalled, question]))
 
     def finish(self, outcome: Outcome | None) -> None:
         """The question is over. With no outcome, an error or Ctrl-C ended it."""
@@ -116,11 +115,11 @@ class Conversation(ABC):
         if len(self.turn.messages) == 1:  # The model never replied. It may be too long to send.
             self.history.turns.pop()
         elif self.turn.messages[-1]["role"] != "assistant":  # Some providers insist on turns.
-            self.say("assistant", self.closing_words(f"I stopped here. {self.turn.ending}"))
+            self.say("assistant", f"I stopped here. {self.turn.ending}")
 
     def as_if_stopped(self) -> History:
         """A copy of the history in which this turn ends here, fit to be resumed."""
-        words = self.closing_words(f"I stopped here. {self.turn.ending}")
+        words = f"I stopped here. {self.turn.ending}"
         closing = [*self.unanswered(STOPPED), {"role": "assistant", "content": words}]
         turn = self.turn.model_copy()
         turn.messages = [*turn.messages, *closing]
@@ -131,9 +130,6 @@ class Conversation(ABC):
         """A message with this text, for each call that has no result yet."""
         is_calling = self.turn.messages[-1]["role"] == "assistant"
         return [{"role": "user", "content": text}] if is_calling else []
-
-    def closing_words(self, text: str) -> str:
-        return text
 
     def calling(self, call: Call) -> None:
         """The proposed call is about to run."""
@@ -172,7 +168,7 @@ class Conversation(ABC):
         self.turn.messages.append({"role": role, "content": text})
 
     def messages(self, system: str) -> Messages:
-        content = f"{system}\n\n{self.guidance}" if self.guidance else system
+        content = f"{system}\n\n{self.instructions}" if self.instructions else system
         return [{"role": "system", "content": content}, *self.history.messages()]
 
     def reply(self) -> "ChatCompletion":
@@ -181,11 +177,10 @@ class Conversation(ABC):
             self._make_room()
             if self.announce():  # That takes room too.
                 continue
-            request = self.request()
             try:
-                response: ChatCompletion = self.ask(**request)
+                response = self.run.chat(readable=self.answer_so_far, **self.request())
             except ContextFull:
-                self.window.shrink_below(_prompt(request))
+                self.window.shrink_below(self.as_read())
                 self.run.notice(
                     f"The server found the request too long. Keeping to {self.window.tokens:,} "
                     "tokens from now on; --context-tokens sets that from the start."
@@ -194,11 +189,13 @@ class Conversation(ABC):
                 self.menu.choose_for(self.turn.question)
                 continue
             reported = response.usage and response.usage.prompt_tokens
-            self.window.learn(_prompt(request), reported if isinstance(reported, int) else 0)
+            self.window.learn(self.as_read(), reported if isinstance(reported, int) else 0)
             return response
 
-    def ask(self, messages: list[Any], **options: Any) -> Any:
-        return self.run.chat(messages, self.answer_so_far, **options)
+    def as_read(self) -> list[Any]:
+        """The parts of the next request that take room in the model's context."""
+        request = self.request()
+        return [request["messages"], request.get("tools")]
 
     def answer_so_far(self, text: str) -> str:
         """The part of an unfinished reply that is worth showing as it is written."""
@@ -241,11 +238,7 @@ class Conversation(ABC):
         return self.history.long_results.keep(text, self._share(PAGE_SHARE))
 
     def _fullness(self) -> float:
-        return self.window.fullness(_prompt(self.request()))
+        return self.window.fullness(self.as_read())
 
     def _share(self, share: float) -> int:
         return int(self.window.room * share)
-
-
-def _prompt(request: dict[str, Any]) -> list[Any]:
-    return [request["messages"], request.get("tools")]

@@ -86,8 +86,8 @@ class NativeProtocol(Conversation):
                 message["content"] = before_any_result(message["content"])
         else:
             text = text_of(response)
-            if not (calls := calls_in_text(text, self.usable, self._results())):
-                ending = self._read_words(text)
+            if not (calls := self.written_calls(text)):
+                ending = self.read_words(text)
                 self.say("assistant", text)
                 return ending
             message = {"role": "assistant", "tool_calls": self._as_native(calls)}
@@ -95,16 +95,17 @@ class NativeProtocol(Conversation):
         self.waiting = list(message["tool_calls"])
         return None
 
-    def _read_words(self, text: str) -> Answer | Decline:
+    def read_words(self, text: str) -> Answer | Decline:
         found = FALLBACK.fullmatch(text)
         # After a lookup, "Fallback: eu-west" is more likely to be what was looked up.
         if not found or (self.turn.results and not found[1].isupper()):
             return Answer(text)
         return Decline(found[2] or "No tool fits the request.")
 
-    def _results(self) -> str:
+    def written_calls(self, text: str) -> list[Call]:
         turns = self.history.turns
-        return "".join(turn.messages[at]["content"] for turn in turns for at in turn.results)
+        results = "".join(turn.messages[at]["content"] for turn in turns for at in turn.results)
+        return calls_in_text(text, self.usable, results)
 
     def _as_native(self, calls: list[Call]) -> list[dict[str, Any]]:
         used = {message.get("tool_call_id") for message in self.history.messages()}

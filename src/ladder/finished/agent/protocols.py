@@ -3,7 +3,7 @@
 from typing import Literal
 
 from ladder.finished.agent.conversation import Conversation
-from ladder.finished.agent.guided.protocol import GuidedProtocol
+from ladder.finished.agent.guided import GuidedProtocol
 from ladder.finished.agent.native import NativeProtocol
 from ladder.finished.agent.text_protocols import JsonProtocol, LinesProtocol, ReactProtocol
 

@@ -3,13 +3,11 @@
 import json
 import re
 from collections.abc import Sequence
-from itertools import groupby
 from typing import TYPE_CHECKING, Any
 from urllib.parse import unquote
 
 from ladder.finished.calls.odd_schemas import mended
 from ladder.finished.calls.tool import Schema, Tool, object_schema
-from ladder.text import shorten
 
 if TYPE_CHECKING:
     from openai.types.chat import ChatCompletionFunctionToolParam
@@ -110,29 +108,6 @@ def _strict_form(form: Schema, root: Schema, depth: int) -> Schema:
     return {"type": "string", "description": f"An {kind} written as JSON."}
 
 
-def loose_arguments(tool: Tool) -> Schema:
-    """A tool's arguments for a local engine's grammar: their shape, without refs or patterns."""
-    required = alternatives(tool.schema, tool.schema)[0].get("required", [])
-    form = {"type": "object", "properties": parameters(tool), "required": required}
-    if not form["properties"] and "properties" in tool.schema:
-        return object_schema()
-    return _loose(form, tool.schema, 0)
-
-
-def _loose(schema: Any, root: Schema, depth: int) -> Schema:
-    forms = []
-    for form in alternatives(schema, root):
-        loose: Schema = {key: form[key] for key in ("type", "enum", "const") if key in form}
-        if form.get("type") == "array" and depth < DEEPEST:
-            loose["items"] = _loose(form.get("items"), root, depth + 1)
-        elif form.get("properties") and depth < DEEPEST:
-            fields = {name: _loose(f, root, depth + 1) for name, f in form["properties"].items()}
-            required = [name for name in form.get("required", []) if name in fields]
-            loose = object_schema(**fields) | {"required": required}
-        forms.append(loose or {"type": [*SCALARS, "array", "object"]})
-    return forms[0] if len(forms) == 1 else {"anyOf": forms}
-
-
 def json_format(name: str, schema: Schema) -> "ResponseFormatJSONSchema":
     """The `response_format` that asks for a reply matching a strict schema."""
     return {"type": "json_schema", "json_schema": {"name": name, "strict": True, "schema": schema}}
@@ -186,18 +161,6 @@ def describe(tools: Sequence[Tool], as_functions: bool = True) -> str:
         about = " ".join(tool.description.split())
         plain = f"- {tool.name}: {about} Takes {fields or 'nothing'}"
         lines.append(f"- {tool.name}({fields}): {about}" if as_functions else plain)
-    return "\n".join(lines)
-
-
-def in_brief(tools: Sequence[Tool]) -> str:
-    """Under each server's name, its tools' required arguments and first sentences."""
-    lines = []
-    for server, its_tools in groupby(tools, lambda tool: tool.server):
-        lines.append(f"{server}:")
-        for tool in its_tools:
-            required = alternatives(tool.schema, tool.schema)[0].get("required", [])
-            about = " ".join(tool.description.split()).partition(". ")[0]
-            lines.append(f"- {tool.name}({', '.join(required)}): {shorten(about, 160)}")
     return "\n".join(lines)
 
 

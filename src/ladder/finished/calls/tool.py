@@ -39,7 +39,7 @@ class Tool:
     function: Callable[..., Any] | None = field(default=None, repr=False)
     destructive: bool = False
     server: str = ""
-    read_only: bool = False
+    read_only: bool | None = None  # None if nothing says whether it changes something.
     unmarked: bool = False  # Its server does not say whether it is destructive.
     adds: bool = False  # Its server says that each call changes something anew.
     origin: str = ""  # Which server's tool it is. Unlike `name`, this never passes to another.

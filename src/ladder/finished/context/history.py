@@ -1,12 +1,14 @@
 """A conversation: recent turns in full, older ones in summary. `--save` writes just this."""
 
 import json
+from itertools import count
 from pathlib import Path
 from typing import Any, Literal
 
 from pydantic import BaseModel, Field, ValidationError, field_validator
 
 from ladder.errors import UsageError
+from ladder.finished.context.format_1 import with_native_calls
 from ladder.finished.context.long_results import LongResults
 from ladder.finished.context.relevance import ranked
 from ladder.finished.context.window import estimate
@@ -42,7 +44,7 @@ class Turn(BaseModel, serialize_by_alias=True):
 
 
 class History(BaseModel, serialize_by_alias=True):
-    format: Literal[1] = 1
+    format: Literal[2] = 2
     protocol: str = ""  # The turns' messages are in its wording.
     summaries: list[str] = []
     shown: int = 0  # How many of the latest summaries are in the prompt.
@@ -83,12 +85,23 @@ class History(BaseModel, serialize_by_alias=True):
     def read(cls, path: Path) -> "History":
         try:
             stored = json.loads(path.read_bytes())
-            if stored["format"] > 1:
+            if stored["format"] > 2:
                 raise UsageError(f"{path} is from a later agent-ladder. Upgrade this one.")
-            return cls.model_validate({"turns": None} | stored)  # Our other files have no turns.
+            fields = {"turns": None} | stored  # Our other files have no turns.
+            if stored["format"] == 1:
+                return cls._from_format_1(fields)
+            return cls.model_validate(fields)
         except OSError as error:
             raise UsageError(f"Cannot read {path}: {error.strerror}. Check the path.") from error
         except (ValueError, TypeError, KeyError, ValidationError) as error:
             raise UsageError(
                 f"{path} is damaged, or is not a conversation. Name one that --save wrote."
             ) from error
+
+    @classmethod
+    def _from_format_1(cls, fields: dict[str, Any]) -> "History":
+        history = cls.model_validate(fields | {"format": 2})
+        ids = (f"past{number:05}" for number in count(1))  # Mistral wants nine letters or digits.
+        for turn in history.turns if history.protocol == "guided" else []:
+            turn.messages = with_native_calls(turn.messages, turn.question, turn.ending, ids)
+        return history

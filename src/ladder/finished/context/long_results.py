@@ -95,7 +95,7 @@ class LongResults(BaseModel):
 
     def tool(self) -> Tool:
         about = "Search a long result that was shown only in part, or read one page of it."
-        return Tool(READ, about, READ_SCHEMA, self.read)
+        return Tool(READ, about, READ_SCHEMA, self.read, read_only=True)
 
     def read(self, result: str, search: str = "", page: int = 1) -> str:
         if (kept := self.results.get(result)) is None:

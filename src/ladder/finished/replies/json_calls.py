@@ -7,6 +7,7 @@ from ladder.errors import BadReply
 from ladder.finished.calls.arguments import check_arguments, check_call
 from ladder.finished.calls.json_text import find_objects, parse_value
 from ladder.finished.calls.tool import DECLINE, Call, Schema, Tool
+from ladder.finished.replies.labels import is_nothing
 from ladder.finished.replies.reading import without_reasoning
 from ladder.text import shorten
 
@@ -15,7 +16,6 @@ WRAPPERS = ("call", "tool_call", "function_call", "function", "tool_calls")
 NAME_KEYS = ("tool", "tool_name", "name", "function", "action")
 ARGUMENT_KEYS = ("arguments", "parameters", "args", "params", "input", "action_input", "tool_input")
 REMARKS = ("type", "id", "thought", "reasoning")
-NO_TOOL = ("none", "null", "n/a")
 SEVERAL = "The reply holds more than one call. Send one call only."
 
 
@@ -69,7 +69,7 @@ def _unwrap(found: dict[str, Any]) -> dict[str, Any]:
 def _as_call(found: dict[str, Any], tools: Sequence[Tool]) -> Call:
     rest = dict(found)
     name = rest.pop(next(key for key in NAME_KEYS if key in rest))
-    if str(name).lower() in NO_TOOL and DECLINE in tools:
+    if is_nothing(str(name)) and DECLINE in tools:
         return Call(DECLINE.name, {})
     if not isinstance(name, str):
         raise BadReply("The tool's name must be a string.")

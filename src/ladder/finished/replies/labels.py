@@ -6,8 +6,8 @@ from typing import NamedTuple
 
 from ladder.errors import BadReply
 
-NOTHING = ("", "none", "n/a", "na", "null", "-", "no action", "not needed")
-EVERYDAY_WORDS = ("check", "think", "fallback")
+NOTHING = ("", "-", "none", "null", "n/a")  # How a field is left empty.
+PROSE_LIKE_LABELS = ("check", "think", "fallback")
 
 
 class Section(NamedTuple):
@@ -37,7 +37,7 @@ def sections(text: str, pattern: re.Pattern[str]) -> list[Section]:
     labels: list[re.Match[str]] = []
     for found in pattern.finditer(text):
         in_answer = labels and ANSWER.match(labels[-1][0])
-        if not (in_answer and found[1].lower() in EVERYDAY_WORDS and not found[1].isupper()):
+        if not (in_answer and found[1].lower() in PROSE_LIKE_LABELS and not found[1].isupper()):
             labels.append(found)
     ends = [*(found.start() for found in labels[1:]), len(text)]
     return [

@@ -170,12 +170,13 @@ def as_tool(listed: ListedTool) -> Tool:
     hints = listed.annotations
     changes = not (hints and hints.read_only_hint)
     said = hints.destructive_hint if hints else None
+    is_marked = hints and (hints.read_only_hint is not None or said is not None)
     return Tool(
         listed.name,
         listed.description or "",
         mended(listed.input_schema),
         destructive=changes and said is True,
-        read_only=not changes,
+        read_only=not changes if is_marked else None,
         unmarked=changes and said is None,
         adds=changes and said is not None and not (hints and hints.idempotent_hint),
     )

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
+from dataclasses import replace
 from typing import Any
 
 from ladder.errors import LadderError, ToolFailure, UsageError
@@ -67,10 +68,9 @@ class ResourcesAndPrompts:
             if self.resources():
                 uri = object_schema(uri={"type": "string"})
                 about = "List the documents (resources) that the servers hold, with their URIs."
-                return [
-                    Tool("list_resources", about, object_schema(), self.resources),
-                    Tool("read_resource", "Read a document by its URI.", uri, self.read),
-                ]
+                lister = Tool("list_resources", about, object_schema(), self.resources)
+                reader = Tool("read_resource", "Read a document by its URI.", uri, self.read)
+                return [replace(tool, read_only=True) for tool in (lister, reader)]
         return []
 
     def _all(self, *kinds: Kind) -> Iterator[tuple[Link, Any]]:
