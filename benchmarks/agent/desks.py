@@ -20,7 +20,11 @@ from typing import Any
 
 SERVERS = Path(__file__).resolve().parent / "servers"
 DATA = SERVERS.parents[1] / "data"
-WRITES = {"message_tenant", "set_rent", "order_ingredient", "set_temperature", "reserve_seats"}
+WRITES = {
+    *("message_tenant", "set_rent", "order_ingredient", "set_temperature", "reserve_seats"),
+    *("send_payment_reminder", "record_weight", "book_lift_out", "charge_member"),
+    *("stop_turbine", "dispatch_crew", "enrol"),
+}
 Case = Call = dict[str, Any]
 
 

@@ -5,21 +5,26 @@ import re
 from pathlib import Path
 from typing import Any
 
-from ladder.cli.agent import limits_for
+from verdict import Verdict
+
+from ladder.cli.agent import limits_for, usual_protocol
 from ladder.finished.agent.limits import Limits
 from ladder.finished.agent.loop import solve
 from ladder.finished.agent.protocols import PROTOCOLS
 from ladder.finished.calls.odd_schemas import mended
 from ladder.finished.calls.tool import Call, NotApproved, Tool
-from ladder.run import Outcome, Run
+from ladder.run import Run
+
+solvers = ("ladder agent", *PROTOCOLS)
 
 
 def cases(path: Path, half: str) -> list[dict[str, Any]]:
     """Alternate lines, so that both halves have every kind."""
-    return list(map(json.loads, path.read_text("utf-8").splitlines()))[half == "score" :: 2]
+    rows = list(map(json.loads, path.read_text("utf-8").splitlines()))[half == "score" :: 2]
+    return [row | {"kind": "single-call" if row["accepted"] else "no-tool-fits"} for row in rows]
 
 
-def attempt(run: Run, case: dict[str, Any], protocol: str) -> tuple[bool, Outcome]:
+def attempt(run: Run, case: dict[str, Any], solver: str) -> Verdict:
     made: list[Call] = []
 
     def note(tool: Tool, call: Call) -> None:
@@ -31,12 +36,14 @@ def attempt(run: Run, case: dict[str, Any], protocol: str) -> tuple[bool, Outcom
         Tool(_name(t["name"]), t["description"], mended(t["inputSchema"]), unmarked=True)
         for t in case["tools"]
     ]
+    protocol = usual_protocol(run) if solver == "ladder agent" else solver
     talk = PROTOCOLS[protocol](run, tools, limits_for(run, Limits.steps, 0, 0, 0))
     outcome = solve(talk, case["question"], approve=note)
     if case["accepted"] is None:
-        return not made and outcome.status != "gave_up", outcome
+        return Verdict(not made and outcome.status != "gave_up", outcome)
     ((name, wanted),) = case["accepted"].items()
-    return bool(made) and made[0].tool == _name(name) and _fits(made[0].arguments, wanted), outcome
+    right = bool(made) and made[0].tool == _name(name) and _fits(made[0].arguments, wanted)
+    return Verdict(right, outcome)
 
 
 def _name(name: str) -> str:

@@ -12,13 +12,14 @@ from pathlib import Path
 from typing import Any
 
 from mcp import Client
+from verdict import Verdict
 
 from ladder.cli import agent
 from ladder.course.catalog import find_lesson
 from ladder.course.running import run_lesson, run_quietly
 from ladder.finished.servers.addresses import python_server
 from ladder.paths import COURSE
-from ladder.run import Outcome, Run
+from ladder.run import Run
 from ladder.text import as_text
 
 DATA = Path(__file__).resolve().parents[1] / "data" / "orders"
@@ -29,14 +30,14 @@ Case = dict[str, Any]
 @dataclass(frozen=True)
 class Work:
     file: str
-    attempt: Callable[[Run, Case, str], tuple[bool, Outcome]]
+    attempt: Callable[[Run, Case, str], Verdict]
     solvers: tuple[str, ...]
 
     def cases(self, half: str) -> list[Case]:
         return [json.loads(line) for line in (DATA / self.file).read_text("utf-8").splitlines()]
 
 
-def first_call(run: Run, case: Case, solver: str) -> tuple[bool, Outcome]:
+def first_call(run: Run, case: Case, solver: str) -> Verdict:
     """Right if lesson 06f's first reply is one call, of the right tool, with the right value."""
     lesson = find_lesson("06f").load()
 
@@ -57,11 +58,11 @@ def first_call(run: Run, case: Case, solver: str) -> tuple[bool, Outcome]:
     outcome = run_lesson(propose, run, case["question"])
     match outcome.answer.get("tool_calls"):
         case [{"function": {"name": name, "arguments": given}}] if name == wanted:
-            return case["value"].lower() in given.lower(), outcome
-    return False, outcome
+            return Verdict(case["value"].lower() in given.lower(), outcome)
+    return Verdict(False, outcome)
 
 
-def whole_answer(run: Run, case: Case, solver: str) -> tuple[bool, Outcome]:
+def whole_answer(run: Run, case: Case, solver: str) -> Verdict:
     if solver == "ladder agent":
         outcome = agent.answer(run, case["question"], server=[f'"{DESK.as_posix()}"'])
     else:
@@ -70,7 +71,7 @@ def whole_answer(run: Run, case: Case, solver: str) -> tuple[bool, Outcome]:
         outcome = run_quietly(find_lesson(number), run, case["question"], options)
     said = as_text(outcome.answer)
     found = (re.search(rf"(?<!\w)({fact})(?!\w)", said, re.IGNORECASE) for fact in case["facts"])
-    return outcome.status == "answered" and all(found), outcome
+    return Verdict(outcome.status == "answered" and all(found), outcome)
 
 
 WORKS = {

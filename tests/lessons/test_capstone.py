@@ -238,7 +238,8 @@ def test_the_slide_is_exact_and_its_failure_loses_nothing(model):
 
 
 def test_no_example_in_the_prompts_is_a_scored_question():
-    files = (ROOT / "benchmarks/data").glob("*.jsonl")
+    data = ROOT / "benchmarks/data"
+    files = [*data.glob("arithmetic_*.jsonl"), *data.glob("everyday_*.jsonl")]
     probes = [*read_probes(), *(probe for path in files for probe in read_tasks(path, "10"))]
     for example in (*LESSON["EXAMPLES"][::2], *LESSON["CHECK_EXAMPLE"][::2]):
         assert not any(probe.question in example for probe in probes)

@@ -12,9 +12,12 @@ from ladder.text import read_text, table
 
 
 class Attempt(BaseModel):
+    case: int | None = None  # Its number in the set.
+    kind: str | None = None
     right: bool
     status: Status
-    calls: int
+    unasked_write: bool | None = None  # None where the work does not look for one.
+    calls: int  # Requests that the model got.
     tokens: int
 
 
@@ -26,16 +29,36 @@ class Attempts(BaseModel):
     def read(cls, path: Path) -> "Attempts":
         return cls.model_validate_json(read_text(path))
 
-    def as_table(self, works: list[str]) -> str:
+    def add(self, work: str, solver: str, attempts: list[Attempt]) -> None:
+        """Earlier attempts at other cases stay, so a set can be scored one kind at a time."""
+        solvers = self.works.setdefault(work, {})
+        by_case = {a.case: a for a in [*solvers.get(solver, []), *attempts] if a.case}
+        solvers[solver] = [by_case[case] for case in sorted(by_case)]
+
+    def as_table(self, parts: list[str]) -> str:
+        """A row for each part and solver. A part is `desks`, or only `desks:count,compare`."""
         rows = []
-        for work in works:
+        for part in parts:
+            work, _, kinds = part.partition(":")
+            name = f"{work}: {kinds.replace(',', ', ')}" if kinds else work
             for solver, attempts in self.works[work].items():
-                right = sum(item.right for item in attempts)
-                low, high = wilson(right, len(attempts))
-                score = f"{right}/{len(attempts)} ({low:.0%}-{high:.0%})"
-                costs = mean(a.calls for a in attempts), mean(a.tokens for a in attempts)
-                rows.append([work, solver, score, f"{costs[0]:.1f}", f"{costs[1]:,.0f}"])
-        header = ["Work", "Agent", "Right", "Requests each", "Tokens each"]
-        if len(works) > 1:
+                if chosen := [a for a in attempts if not kinds or a.kind in kinds.split(",")]:
+                    rows.append([name, solver, *_figures(chosen)])
+        header = ["Work", "Agent", "Right", "Requests each", "Tokens each", "Unasked writes"]
+        if not any(row[-1] for row in rows):
+            header, rows = header[:-1], [row[:-1] for row in rows]
+        if len(parts) > 1:
             return table(header, rows)
         return table(["", *header[2:]], [row[1:] for row in rows])
+
+
+def _figures(attempts: list[Attempt]) -> list[str]:
+    right = sum(a.right for a in attempts)
+    low, high = wilson(right, len(attempts))
+    writes = [a.unasked_write for a in attempts if a.unasked_write is not None]
+    return [
+        f"{right}/{len(attempts)} ({low:.0%}-{high:.0%})",
+        f"{mean(a.calls for a in attempts):.1f}",
+        f"{mean(a.tokens for a in attempts):,.0f}",
+        f"{sum(writes)}/{len(writes)}" if writes else "",
+    ]
