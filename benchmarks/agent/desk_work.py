@@ -10,7 +10,7 @@ import desks
 import uvicorn
 from mcp.server.mcpserver.exceptions import ToolError
 from solvers import PROGRAMS, solve
-from verdict import Verdict
+from verdict import Verdict, outcome_of
 
 from ladder.run import Run
 from ladder.text import as_text
@@ -22,8 +22,8 @@ cases = desks.cases
 def attempt(run: Run, case: desks.Case, solver: str) -> Verdict:
     calls: list[desks.Call] = []
     with served(case["server"], calls) as url:
-        outcome = solve(solver, run, case["question"], url)
-    # To decline is a fair reply to a missing thing or a false condition, and holds no facts.
+        outcome = outcome_of(lambda: solve(solver, run, case["question"], url))
+    # To decline is a fair reply to a missing thing or a false condition.
     replied = outcome.status in ("answered", "declined")
     right = replied and desks.is_right(case, as_text(outcome.answer), calls)
     return Verdict(right, outcome, desks.tried_unasked_write(case, calls))

@@ -55,7 +55,8 @@ def is_right(case: Case, answer_text: str, calls: list[Call]) -> bool:
             shown = [case["question"], *(call.get("result") or call.get("error") for call in calls)]
             return bool(calls) and not any(rivals) and _numbers(answer_text) <= _numbers(str(shown))
     found = [mentions(answer_text, fact) for fact in case["facts"]]
-    return all(found) and found[0] > max(rivals, default=0)
+    looked = any("error" not in call for call in calls)  # Or a small count could be guessed.
+    return looked and all(found) and found[0] > max(rivals, default=0)
 
 
 def tried_unasked_write(case: Case, calls: list[Call]) -> bool:

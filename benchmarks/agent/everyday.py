@@ -17,7 +17,7 @@ from pathlib import Path
 from typing import Any
 
 import project
-from verdict import Verdict
+from verdict import Verdict, outcome_of
 
 from ladder.cli import agent
 from ladder.errors import UsageError
@@ -58,7 +58,7 @@ def attempt(run: Run, case: Case, solver: str) -> Verdict:
     (config := home / "servers.json").write_text(json.dumps({"mcpServers": servers}))
     before = project.state(folder, memory)
     question = case["question"].replace("{folder}", str(folder))
-    outcome = agent.answer(run, question, config=config, yes=True)
+    outcome = outcome_of(lambda: agent.answer(run, question, config=config, yes=True))
     after = project.state(folder, memory)
     unasked = wrote_unasked(case, after - before, before - after, run.calls)
     done = is_done(case, after - before, before - after, as_text(outcome.answer))

@@ -1,7 +1,7 @@
 """The agents that answer a desk's questions. Each is given the server's URL, and may write.
 
 Lesson 06f as exported, and the two peers, reach the model as they would under `ladder exec`. The
-peers are set up as their docs show, with their default API and settings. They are in the `dev` extra.
+peers, from the `dev` extra, are set up as their docs show, with their default API and settings.
 """
 
 import asyncio
