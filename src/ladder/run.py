@@ -11,8 +11,8 @@ from ladder.model.access import Model, Waiting, unseen
 from ladder.model.passing import Reply, pass_on, request_of
 from ladder.model.provider import Call, Relay
 from ladder.model.recording_file import Exchange
-from ladder.model.shapes import standardise, turns_of, words_of
-from ladder.model.streams import joined
+from ladder.model.shapes import reasoning_of, standardise, turns_of, words_of
+from ladder.model.streams import joined, tokens_of
 from ladder.redaction import MARK, redact
 from ladder.text import as_text, laid_out
 
@@ -28,6 +28,9 @@ Kind = Literal[
     "progress",  # Of a slow tool.
     "sent",  # A request to the model,
     "received",  # and its reply, with what that cost.
+    "guided",  # A request that was "sent" turns out to be guided: the model got the next ones.
+    "assembled",  # The reply that was made of theirs,
+    "reasoned",  # and the reasoning in it.
     "mcp",  # Messages to and from a server, kept for the player.
     "told",  # The same, where a script shows them itself: one to the server,
     "served",  # and one from it.
@@ -96,7 +99,7 @@ class Event:
     @property
     def is_traffic(self) -> bool:
         """Requests and replies in full are for `--trace`, and too long for a terminal."""
-        return self.kind in ("sent", "received", "mcp")
+        return self.kind in ("sent", "received", "guided", "assembled", "mcp")
 
 
 def call_text(tool: str, arguments: dict[str, Any]) -> str:
@@ -153,6 +156,8 @@ class Run:
         from openai.types.chat import ChatCompletion  # Slow to import.
 
         request = {"model": self.model, "messages": messages, "temperature": 0, **options}
+        if guided is not None:  # In the request, so that a recording tells the two kinds apart.
+            request["guided"] = dict(guided)
         if readable and self.typing and not self._model().recording:
             request |= {"stream": True, "stream_options": {"include_usage": True}}
         written = ""
@@ -173,39 +178,51 @@ class Run:
         self, request: dict[str, Any], narrate: bool = True, relay: Relay | None = None
     ) -> dict[str, Any]:
         """The model's reply, in OpenAI's shape. With `narrate` it is also shown as a stage."""
-        self._report_request(request)
+        sent = self._report_request(request)
         exchange = self._model().exchange(request, self.notice, self.waiting, relay)
         reply = exchange.response
         if "chunks" not in reply:
             reply = standardise(reply, turn=len(request["messages"]))
-        self._report_reply(exchange, words_of(reply), narrate)
+        self._report_reply(sent, exchange, words_of(reply))
+        if exchange.inner and (reasoning := reasoning_of(reply)):
+            self.emit(Event("reasoned", "Model reasoned", reasoning))
+        if narrate and not (exchange.http and exchange.failed):
+            self.emit(Event("proposed", "Model wrote", words_of(reply)))
         if not narrate and "choices" not in exchange.response and "error" in exchange.response:
             self.notice(f"The server could not read the reply: {exchange.response['error']}")
         return reply
 
     def pass_on(self, call: Call, deliver: Callable[[Reply], None]) -> None:
-        """Any request at all, with no change to it or to its reply."""
-        self._report_request(request_of(call))
+        """Any request at all. Unless the model is guided, it and its reply are not changed."""
+        sent = self._report_request(request_of(call))
         exchange = pass_on(self._model(), call, deliver, self.notice, self.waiting)
-        self._report_reply(exchange, words_of(exchange.response), narrate=False)
+        self._report_reply(sent, exchange, words_of(exchange.response))
 
-    def _report_request(self, request: dict[str, Any]) -> None:
+    def _report_request(self, request: dict[str, Any]) -> tuple[Part, ...]:
         """Each request repeats the one before it, so equal parts are held once."""
         parts = tuple(self._shown.setdefault(part, part) for part in _parts(redact(request)))
         self.emit(Event("sent", "Model was sent", "", parts=parts))
+        return parts
 
-    def _report_reply(self, exchange: Exchange, text: str, narrate: bool) -> None:
-        self.model_calls += 1
+    def _report_reply(self, sent: tuple[Part, ...], exchange: Exchange, text: str) -> None:
+        self.model_calls += len(exchange.inner) or 1
+        if exchange.inner:
+            self.emit(Event("guided", "Request with tools", "", parts=sent))
+        for each in exchange.inner:
+            self._report_request(each.request or {"request": "The recording does not hold it."})
+            if each.response.keys() & {"choices", "chunks"}:  # Or it is the error, shown below.
+                cost = each.seconds, tokens_of(each.response)
+                self.emit(Event("received", "Server replied", words_of(each.response), *cost))
         if self._model().being_recorded and redact(text) != text:
             self.notice(
                 f"The reply holds a configured secret, so a replay has {MARK} in its place."
             )
         if exchange.http and exchange.failed:
             self.emit(Event("note", f"Server answered {exchange.http['status']}", text))
-            return
-        self.emit(Event("received", "Server replied", text, exchange.seconds, exchange.tokens))
-        if narrate:
-            self.emit(Event("proposed", "Model wrote", text))
+        elif exchange.inner:
+            self.emit(Event("assembled", "Ordinary reply", text))
+        else:
+            self.emit(Event("received", "Server replied", text, exchange.seconds, exchange.tokens))
 
     def begin(self, question: str) -> None:
         """Start on a question. In a chat, calls are counted afresh for each one."""

@@ -16,7 +16,8 @@ from mcp.shared.auth import OAuthToken
 from mcp.types import ListRootsResult, ToolAnnotations
 from pydantic import BaseModel, Field
 
-from ladder.finished.servers.serving import listen, serve
+from ladder.finished.servers.serving import serve
+from ladder.model.listening import listen
 
 MODE = sys.argv[1] if sys.argv[1:] else "stdio"
 SAFE = ToolAnnotations(read_only_hint=True)

@@ -13,7 +13,6 @@ from ladder.display.terminal import say
 from ladder.display.waiting import waiting
 from ladder.errors import LadderError
 from ladder.extras import require
-from ladder.finished.servers.serving import listen
 from ladder.model.engine import control
 from ladder.model.engine.server import serve
 from ladder.model.engine.store import (
@@ -24,6 +23,7 @@ from ladder.model.engine.store import (
     installed_names,
     unfinished,
 )
+from ladder.model.listening import listen
 from ladder.model.provider import LOCAL_TIMEOUT, Provider
 from ladder.model.settings import DEFAULT_LOCAL_MODEL, load_settings
 from ladder.text import read_text, size_text, write_text
@@ -69,13 +69,14 @@ def _status_of(name: str) -> str:
 def _serve(flags: argparse.Namespace) -> None:
     settings = load_settings()
     model = find_model(flags.model or (settings.model if settings.builtin else DEFAULT_LOCAL_MODEL))
+    guided = settings.guidance is not False
     require("engine")
     listen(flags.host, 0).close()  # A wrong host must not cost the server that is running.
     me = control.Server.of(os.getpid(), _token(model.folder / "token", flags.new_token))
     with control.lock(model.folder):
         if control.stop(model.folder):
             say("This server takes the place of the one that was running.")
-        options = Options(flags.host, _free_port(flags.host, flags.port), flags.slots)
+        options = Options(flags.host, _free_port(flags.host, flags.port), flags.slots, None, guided)
         me.save(model.folder)
 
     def ready(port: int) -> None:

@@ -15,7 +15,7 @@ from ladder.course.options import Parser
 from ladder.display.terminal import say
 from ladder.errors import LadderError, UsageError
 from ladder.extras import require
-from ladder.finished.servers.serving import listen, serve
+from ladder.finished.servers.serving import serve
 from ladder.finished.service.access import is_loopback
 from ladder.finished.service.agent import Agent
 from ladder.finished.service.executor import Executor
@@ -24,6 +24,7 @@ from ladder.finished.service.remote import Remote
 from ladder.finished.service.tools import Tools
 from ladder.helpers import agent_database, agent_memory
 from ladder.model.access import live_model
+from ladder.model.listening import listen
 from ladder.model.settings import load_settings
 from ladder.paths import COURSE
 from ladder.run import Run

@@ -15,10 +15,11 @@ def expected_seconds(lesson: str, speed: Speed) -> float:
     recording = Recording.of(LESSON_MODEL, lesson)
     seconds, earlier = float(STARTING), [""]
     for row in expanded(recording.rows):
-        if row.request and row.question == recording.questions[0]:
-            text = json.dumps([row.request.get("tools"), row.request["messages"]])
+        asked = row.inner or [row] if row.question == recording.questions[0] else []
+        for request, response in ((each.request, each.response) for each in asked if each.request):
+            text = json.dumps([request.get("tools"), request["messages"]])
             known = max(len(commonprefix([text, other])) for other in earlier) / len(text)
-            usage = row.response.get("usage") or {}
+            usage = response.get("usage") or {}
             read, written = usage.get("prompt_tokens", 0), usage.get("completion_tokens", 0)
             seconds += speed.seconds(read * (1 - known), written)
             earlier.append(text)

@@ -12,29 +12,24 @@ import secrets
 import threading
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
-from socketserver import ThreadingTCPServer
 from typing import Any
-from urllib.parse import unquote
 
 from ladder.course import fence
 from ladder.errors import LadderError, Unreachable
-from ladder.model.connection import KEY_HEADERS, OF_ONE_HOP, Connection, Refusal
-from ladder.model.passing import JSON, Reply, request_of
+from ladder.model.connection import KEY_HEADERS, OF_ONE_HOP, Connection, Listener, Refusal
+from ladder.model.passing import Reply, request_of
 from ladder.model.provider import CHAT, Call
 from ladder.model.shapes import unwrap
-from ladder.model.streams import DONE, as_chunk
+from ladder.model.streams import DONE, JSON, as_chunk
 from ladder.run import Run
 
 UPGRADING = ("upgrade", "http2-settings")
 NOT_SENT_ON = (*OF_ONE_HOP, *KEY_HEADERS, "accept-encoding", "proxy-authorization", *UPGRADING)
 
 
-class Gateway(ThreadingTCPServer):
-    daemon_threads = True
-    request_queue_size = 128
-
+class Gateway(Listener):
     def __init__(self, run: Run, transparent: bool) -> None:
-        super().__init__(("127.0.0.1", 0), _Handler)
+        super().__init__("127.0.0.1", 0, _Handler)
         self.run, self.transparent = run, transparent
         self.token = secrets.token_urlsafe(24)
         self.failures: list[LadderError] = []  # A program may swallow the errors that it is sent.
@@ -44,7 +39,7 @@ class Gateway(ThreadingTCPServer):
     @property
     def environment(self) -> dict[str, str]:
         """What points a program here. The provider's own key is no part of it."""
-        root = f"http://127.0.0.1:{self.server_address[1]}"
+        root = f"http://127.0.0.1:{self.port}"
         direct = os.environ.get("no_proxy") or os.environ.get("NO_PROXY")
         names = {
             "OPENAI_BASE_URL": f"{root}/v1",
@@ -106,7 +101,7 @@ class _Handler(Connection):
         with self._reporting(), self.signs_of_life():
             call = self._read()
             if self._knows_the_models(call):
-                self._list_models(call.path.partition("/")[2])
+                self.send_models(call.path, self.server.run.model)
             elif call.path == CHAT and call.method == "POST" and not self.server.transparent:
                 self._complete(call.json)
             else:
@@ -154,11 +149,6 @@ class _Handler(Connection):
         if model.provider:
             return model.provider.settings.builtin or not self.server.transparent
         return not (model.recording and model.recording.find(request_of(call)))
-
-    def _list_models(self, name: str) -> None:
-        model = {"id": unquote(name) or self.server.run.model, "object": "model"}
-        about = model | {"created": 0, "owned_by": ""}
-        self.send_json(200, about if name else {"object": "list", "data": [about]})
 
     def _complete(self, request: dict[str, Any]) -> None:
         match request:

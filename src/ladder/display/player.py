@@ -43,7 +43,7 @@ def element(banner: str, events: Sequence[Event], alone: bool = False) -> str:
     steps = steps_of(events)
     data = json.dumps(_data(banner, steps), ensure_ascii=False, separators=(",", ":"))
     quoted = escape(data, quote=False).replace("'", "&#39;")
-    rows = "\n".join(_row(step) for step in steps if step.kind not in ("sent", "mcp"))
+    rows = "\n".join(_row(step) for step in steps if step.kind not in ("sent", "guided", "mcp"))
     return (
         f"<ladder-player data-run='{quoted}'{' data-alone' * alone}>"
         f'<div class="tex2jax_ignore mathjax_ignore"><p>{_text(banner)}</p>\n{rows}</div>'

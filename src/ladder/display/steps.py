@@ -14,6 +14,8 @@ ROLES: dict[Kind, tuple[Actor, str]] = {  # Who acts, and what a newcomer should
     "notice": ("code", "The script has something to tell the user."),
     "sent": ("code", "Code asks the model. It remembers nothing, so this is all that it gets."),
     "received": ("model", "This is only text. Nothing runs until code has read it."),
+    "guided": ("code", "The model is small, so code turns this into the requests that follow."),
+    "assembled": ("code", "Code made this of what the model wrote. The script sees only this."),
     "proposed": ("model", "This is only text. Nothing runs until code has read it."),
     "checked": ("code", "Code trusts nothing until it has checked it."),
     "refused": ("code", "A check failed, so code does not act on this."),
@@ -50,7 +52,8 @@ class Step:
 def steps_of(events: Sequence[Event]) -> list[Step]:
     steps: list[Step] = []
     requests: list[tuple[Part, ...]] = []
-    for event in events:
+    guided: list[tuple[Part, ...]] = []
+    for event in _as_they_went(events):
         step = Step(event.kind, event.label, event.text, event.place)
         step = replace(step, tokens=event.tokens, seconds=event.seconds)
         last = steps[-1] if steps else None
@@ -60,6 +63,11 @@ def steps_of(events: Sequence[Event]) -> list[Step]:
             marked = compared(event.parts, requests)
             requests.append(event.parts)
             step = replace(step, label=f"Request {len(requests)}", text="", request=marked)
+        elif event.kind == "guided":
+            step = replace(step, request=compared(event.parts, guided))
+            guided.append(event.parts)
+        elif event.kind == "proposed" and last and last.kind == "assembled":
+            continue  # The script only shows that reply.
         elif event.kind == "received":
             step = replace(step, label="Model wrote")
         elif event.kind == "proposed" and last and last.kind == "received":
@@ -76,6 +84,16 @@ def steps_of(events: Sequence[Event]) -> list[Step]:
             step = replace(step, text=text, mcp=last.mcp + step.mcp, place=place)
         steps.append(step)
     return steps
+
+
+def _as_they_went(events: Sequence[Event]) -> list[Event]:
+    """A guided request was never sent as it stood, and its reasoning is in what the model wrote."""
+    guided = {id(event.parts) for event in events if event.kind == "guided"}
+    return [
+        event
+        for event in events
+        if event.kind != "reasoned" and not (event.kind == "sent" and id(event.parts) in guided)
+    ]
 
 
 def compared(

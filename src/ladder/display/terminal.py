@@ -15,6 +15,7 @@ FROM_A_TOOL = ("returned", "failed", "progress")
 MOST_LINES, MOST_CHARACTERS = 60, 6000  # Of those. `--json` and `--trace` have the whole.
 STYLES = {
     "proposed": "magenta",
+    "reasoned": "magenta",
     "checked": "green",
     "refused": "red",
     "failed": "red",

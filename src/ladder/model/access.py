@@ -13,7 +13,7 @@ from typing import Any, Literal
 from ladder.errors import LadderError, UsageError
 from ladder.model.differences import difference
 from ladder.model.provider import Provider, Relay
-from ladder.model.recording_file import Exchange
+from ladder.model.recording_file import Exchange, Inner
 from ladder.model.recordings import (
     LESSON_MODEL,
     Recording,
@@ -84,11 +84,13 @@ class Model:
                     relay(chunk)
             return found
         assert self.provider
+        inner: list[Inner] = []
         with waiting(partial(self.provider.activity, request["model"])):
             self.provider.prepare(request["model"], notice)
             started = time.perf_counter()
-            response = self.provider.complete(request, notice, relay)
-        return self.keep(key, request, response, self.provider, time.perf_counter() - started)
+            response = self.provider.complete(request, notice, relay, inner)
+        seconds = time.perf_counter() - started
+        return self.keep(key, request, response, self.provider, request["model"], seconds, inner)
 
     def recall(self, request: dict[str, Any]) -> tuple[str, Exchange | None]:
         """The request's key, and its recorded reply. With None, the model may be asked."""
@@ -107,7 +109,7 @@ class Model:
             if self.provider is None:
                 raise NotRecorded(self._explain_miss(redact(request)))
             self.recording.require_writable()
-        return key, found
+        return key, found and self.recording.restored(found)
 
     def keep(
         self,
@@ -115,24 +117,33 @@ class Model:
         request: dict[str, Any],
         response: dict[str, Any],
         provider: Provider,
+        name: str,
         seconds: float,
+        inner: list[Inner],
         http: dict[str, Any] | None = None,
     ) -> Exchange:
         """A new exchange. What is recorded of it holds no secret."""
-        name, date = str(request.get("model", self.name)), datetime.date.today().isoformat()
-        exchange = Exchange(key, "", name, "", date, round(seconds, 2), None, response, http=http)
+        date, seconds = datetime.date.today().isoformat(), round(seconds, 2)
+        exchange = Exchange(key, "", name, "", date, seconds, None, response, None, http, "", inner)
         if self.recording:
-            chunks = response.get("chunks")
+            stored = [
+                Inner(self._stored(each.request), _redacted(each.response), round(each.seconds, 2))
+                for each in inner
+            ]
             self.recording.add(
                 replace(
                     exchange,
                     question=redact(self.question),
                     engine=provider.engine(),
-                    request=None if self.compact else redact(request),
-                    response={"chunks": redact_stream(chunks)} if chunks else redact(response),
+                    request=self._stored(request),
+                    response=_redacted(response),
+                    inner=stored,
                 )
             )
         return exchange
+
+    def _stored(self, request: dict[str, Any] | None) -> Any:
+        return None if self.compact else redact(request)
 
     def _explain_miss(self, request: dict[str, Any]) -> str:
         assert self.recording
@@ -149,6 +160,11 @@ class Model:
                 f"Undo the change, or ask a live model. {GO_LIVE}",
             ]
         ).replace("\n\n", "\n")
+
+
+def _redacted(response: dict[str, Any]) -> Any:
+    chunks = response.get("chunks")
+    return {"chunks": redact_stream(chunks)} if chunks else redact(response)
 
 
 def open_model(

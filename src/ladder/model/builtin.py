@@ -7,7 +7,7 @@ import httpx2
 
 from ladder.errors import LadderError, Unreachable
 from ladder.model.engine import control
-from ladder.model.engine.store import LocalModel, Runtime, find_model
+from ladder.model.engine.store import LocalModel, Runtime, find_model, installed_names
 from ladder.model.provider import Call, Provider
 from ladder.model.settings import Settings
 
@@ -18,6 +18,16 @@ class BuiltinProvider(Provider):
         self.find = find
         self.runtime: Runtime = "llama.cpp"  # Of the model that was asked last.
         self.idle = settings.seconds("LADDER_IDLE", control.IDLE_SECONDS)
+        self.missing: set[str] = set()
+
+    def serving(self, model: str, otherwise: str, notice: Callable[[str], None]) -> str:
+        """A framework has a default model of its own, which is never one of ours."""
+        if model in installed_names():
+            return model
+        if model not in self.missing:
+            self.missing.add(model)
+            notice(f"The program asks for {model}, which is not installed. {otherwise} answers.")
+        return otherwise
 
     def prepare(self, model: str, notice: Callable[[str], None]) -> None:
         control.ensure(self.find(model), self.idle, notice)

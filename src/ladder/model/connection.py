@@ -6,10 +6,13 @@ import threading
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from http.server import BaseHTTPRequestHandler
+from socketserver import ThreadingTCPServer
 from typing import Any
+from urllib.parse import unquote
 
-from ladder.model.passing import EVENTS, JSON, Reply
-from ladder.model.streams import as_event
+from ladder.model.listening import listen
+from ladder.model.passing import Reply
+from ladder.model.streams import EVENTS, JSON, as_event
 
 LARGEST_REQUEST = 50_000_000  # Bytes.
 PATIENCE = 540  # Seconds. The `openai` client gives up after 600 without a sign of life.
@@ -73,6 +76,20 @@ class Connection(BaseHTTPRequestHandler):
     def send_json(self, status: int, body: Any) -> None:
         self.deliver(Reply(status, JSON, json.dumps(body).encode()))
 
+    def send_models(self, path: str, name: str) -> None:
+        """For `models`, a list of this one. For `models/NAME`, a model of that name."""
+        asked = unquote(path.partition("/")[2])
+        model = {"id": asked or name, "object": "model", "created": 0, "owned_by": ""}
+        self.send_json(200, model if asked else {"object": "list", "data": [model]})
+
+    def refuse(self, status: int, message: str) -> None:
+        """As llama.cpp does."""
+        error = {"code": status, "message": message, "type": "invalid_request_error"}
+        if not self.begun:
+            return self.send_json(status, {"error": error})
+        self.send_chunk({"type": "error", "error": error})
+        self.send_piece(b"")
+
     def send_chunk(self, chunk: dict[str, Any]) -> None:
         if not self.begun:
             self._begin(200, EVENTS, {"Transfer-Encoding": "chunked"})
@@ -106,3 +123,14 @@ class Connection(BaseHTTPRequestHandler):
 
     def log_message(self, *_: Any) -> None:
         pass
+
+
+class Listener(ThreadingTCPServer):
+    daemon_threads = True
+
+    def __init__(self, host: str, port: int, handler: type[Connection]) -> None:
+        super().__init__((host, port), handler, bind_and_activate=False)
+        self.socket.close()
+        self.socket = listen(host, port)
+        self.server_address = self.socket.getsockname()
+        self.port: int = self.server_address[1]

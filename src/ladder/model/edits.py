@@ -6,7 +6,7 @@ stands for itself, and `[start, end]` for that slice of the JSON of the request 
 
 import json
 import re
-from collections import deque
+from collections import defaultdict, deque
 from itertools import accumulate
 from typing import Any, NamedTuple
 
@@ -34,24 +34,48 @@ class Editor:
     """Is given each request in the order in which they are stored."""
 
     def __init__(self) -> None:
-        self.recent: deque[Base] = deque(maxlen=RECENT)
+        self.recent: dict[bool, deque[Base]] = defaultdict(lambda: deque(maxlen=RECENT))
 
-    def edit(self, key: str, text: str) -> Edit | None:
+    def edit(self, key: str, text: str, is_inner: bool = False) -> Edit | None:
         """The request as an edit of the recent one that is most like it, if that is worth it."""
         if len(text) < LONG:
             return None
-        pieces = PIECE_ENDS.split(text)
+        pieces, recent = PIECE_ENDS.split(text), self.recent[is_inner]
         hashes = list(map(hash, pieces))
 
         def shared(base: Base) -> int:
             return sum(len(p) for p, h in zip(pieces, hashes, strict=True) if h in base.starts)
 
-        base = max((old for old in self.recent if old.key != key), key=shared, default=None)
+        base = max((old for old in recent if old.key != key), key=shared, default=None)
         starts = list(zip(hashes, accumulate(map(len, pieces), initial=0), strict=False))
-        self.recent.appendleft(Base(key, text, dict(reversed(starts))))
+        recent.appendleft(Base(key, text, dict(reversed(starts))))
         if base is None or shared(base) < len(text) / 4:
             return None
         return {"base": base.key, "pieces": _against(base, pieces)}
+
+
+class Originals:
+    """Undoes edits in any order. Here a key must always stand for the same text."""
+
+    def __init__(self) -> None:
+        self.stored: dict[str, str | Edit] = {}
+        self.recent: deque[tuple[str, str]] = deque(maxlen=RECENT)
+
+    def add(self, key: str, stored: str | Edit) -> None:
+        if isinstance(stored, str) or stored["base"] in self.stored:  # Its line may be gone.
+            self.stored.setdefault(key, stored)
+
+    def text(self, key: str) -> str | None:
+        known, edits = dict(self.recent.copy()), []
+        found = known.get(key) or self.stored.get(key)
+        while isinstance(found, dict):
+            edits.append(found)
+            found = known.get(found["base"]) or self.stored[found["base"]]
+        if found:
+            for edit in reversed(edits):
+                found = applied(edit, found)
+            self.recent.append((key, found))
+        return found
 
 
 def _against(base: Base, pieces: list[str]) -> list[Any]:

@@ -12,11 +12,13 @@ from ladder.text import as_text
 PORT = 11434
 FINGERPRINT = re.compile(rb'"system_fingerprint": ?"fp_ollama"')  # In each chat completion.
 TEMPLATE_TOKENS = 1000  # What a chat template may add to a request.
+UNITS = {"K": 1e3, "M": 1e6, "B": 1e9, "T": 1e12}
 
 
 class Window:
     def __init__(self, http: httpx2.Client, root: str, headers: dict[str, str]) -> None:
         self.http, self.root, self.headers = http, root, headers
+        self.counts: dict[str, float] = {}  # Of each model's parameters.
 
     def name(self) -> str:
         with suppress(httpx2.HTTPError, ValueError, TypeError, LookupError):
@@ -30,6 +32,16 @@ class Window:
                 if loaded["name"].lower() in (model.lower(), f"{model}:latest".lower()):
                     return int(loaded["context_length"])
         return 0
+
+    def parameters(self, model: str) -> float:
+        """How many the model has, or 0 if Ollama does not tell. It writes them as `3.1B`."""
+        if model not in self.counts:
+            with suppress(httpx2.HTTPError, ValueError, TypeError, LookupError):
+                url = f"{self.root}/api/show"
+                shown = self.http.post(url, json={"model": model}, headers=self.headers).json()
+                size = shown["details"]["parameter_size"]
+                self.counts[model] = float(size[:-1]) * UNITS[size[-1]]
+        return self.counts.get(model, 0)
 
     def surely_holds(self, request: dict[str, Any]) -> bool:
         """No token is shorter than a byte."""

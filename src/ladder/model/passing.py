@@ -14,13 +14,12 @@ import httpx2
 from ladder.errors import Unreachable, UsageError
 from ladder.model.access import GO_LIVE, Model, Waiting
 from ladder.model.failures import is_completion, without_key
-from ladder.model.provider import CHAT, Call, Provider, is_stream
-from ladder.model.recording_file import Exchange
+from ladder.model.provider import CHAT, Call, Provider
+from ladder.model.recording_file import Exchange, Inner
 from ladder.model.shapes import mended
-from ladder.model.streams import DONE, as_chunk, as_event
+from ladder.model.streams import DONE, EVENTS, JSON, as_chunk, as_event, is_stream
 
 KEPT_HEADERS = ("content-type", "retry-after", "x-should-retry")  # No other is ever stored.
-JSON, EVENTS = {"content-type": "application/json"}, {"content-type": "text/event-stream"}
 
 
 class Reply(NamedTuple):
@@ -55,11 +54,15 @@ def pass_on(
         deliver(_replayed(found, request))
         return found
     provider, name = _provider_for(model, call), str(call.json.get("model", model.name))
+    if (serving := provider.serving(name, model.name, notice)) != name:
+        renamed = call.json | {"model": (name := serving)}
+        call = call._replace(content=json.dumps(renamed).encode(), json=renamed)
+    inner: list[Inner] = []
     with waiting(partial(provider.activity, name)):
         provider.prepare(name, notice)
         started = time.perf_counter()
         try:
-            response = provider.send(call, notice)
+            response = provider.send(call, notice, inner)
         except Unreachable as error:  # The program may try again, as it would without us.
             notice(str(error))
             body = {"error": {"message": str(error), "type": "gateway_error"}}
@@ -77,7 +80,8 @@ def pass_on(
 
     def keep() -> Exchange:
         stored, http = _stored(response, bytes(received), request)
-        return model.keep(key, request, stored, provider, time.perf_counter() - started, http)
+        seconds = time.perf_counter() - started
+        return model.keep(key, request, stored, provider, name, seconds, inner, http)
 
     with closing(response):
         if is_stream(response):

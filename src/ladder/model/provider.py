@@ -3,7 +3,7 @@
 import json
 import time
 from collections import defaultdict
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Mapping
 from contextlib import closing
 from dataclasses import replace
 from itertools import chain
@@ -16,8 +16,10 @@ from ladder.errors import ContextFull, LadderError, Unreachable
 from ladder.model import ollama_window
 from ladder.model.adapting import Adapter
 from ladder.model.failures import Failure, broken_off, is_completion, without_key
+from ladder.model.ollama import default_host
+from ladder.model.recording_file import Inner
 from ladder.model.settings import Settings
-from ladder.model.streams import is_finished
+from ladder.model.streams import Resumed, is_finished, is_stream
 
 CHAT = "chat/completions"  # A request to any other endpoint names it in a field `endpoint`.
 ATTEMPTS = 3
@@ -25,6 +27,9 @@ LONGEST_WAIT = 65  # Seconds. A quota by the minute is worth waiting for, and on
 HOSTED_TIMEOUT = 120
 LOCAL_TIMEOUT = 1800  # A laptop may take many minutes over a prompt that fills the context.
 LOOPBACK = ("localhost", "127.0.0.1", "::1")
+SMALL = 5e9  # Parameters. A model in Ollama that has fewer is guided.
+GUIDANCE_HEADER = "ladder-guidance"  # For `ladder model serve`: `off`, or `client`,
+YOURS_TO_GUIDE = 409  # to which it answers this, where it would have guided.
 
 Relay = Callable[[dict[str, Any]], None]  # Takes each chunk of a streamed reply as it comes.
 
@@ -52,11 +57,6 @@ class Call(NamedTuple):
         return "anthropic-version" in self.headers
 
 
-def is_stream(response: httpx2.Response) -> bool:
-    kind: str = response.headers.get("Content-Type", "")
-    return response.is_success and kind.startswith("text/event-stream")
-
-
 class Provider:
     def __init__(self, settings: Settings) -> None:
         settings.check()
@@ -70,25 +70,44 @@ class Provider:
             timeout=httpx2.Timeout(self.timeout, connect=min(self.timeout, 5)),
             trust_env=not self.local,  # No proxy for this machine.
         )
-        self.is_ollama = self.url.port == ollama_window.PORT  # Elsewhere, its first reply tells.
+        ollama_ports = (ollama_window.PORT, urlsplit(default_host()).port)
+        self.is_ollama = self.url.port in ollama_ports  # Elsewhere, its first reply tells.
+        self.is_ours = settings.builtin  # Or a room's server, once it has said so.
+        self.guidance = settings.guidance
         root = self.url._replace(path=self.url.path.removesuffix("/v1"), query="").geturl()
         self.ollama = ollama_window.Window(self.http, root, self._bearer())
 
     def prepare(self, model: str, notice: Callable[[str], None]) -> None:
         """Whatever must happen before a request, and is no part of the model's time."""
 
+    def serving(self, model: str, otherwise: str, notice: Callable[[str], None]) -> str:
+        """The model that answers a program which asks for this one."""
+        return model
+
+    def guides(self, model: str) -> bool:
+        if self.guidance is not None:
+            return self.guidance
+        return self.is_ours or (self.is_ollama and 0 < self.ollama.parameters(model) < SMALL)
+
     def activity(self, model: str) -> str:
         """What the server is doing at this moment, as far as it tells."""
         return "waiting for the model"
 
     def complete(
-        self, request: dict[str, Any], notice: Callable[[str], None], relay: Relay | None = None
+        self,
+        request: dict[str, Any],
+        notice: Callable[[str], None],
+        relay: Relay | None = None,
+        inner: list[Inner] | None = None,
     ) -> dict[str, Any]:
         """The reply, its `chunks`, or the server's word that it could not read a tool call."""
         adapter, attempt = self.adapters[request["model"]], 1
+        request, inner = dict(request), [] if inner is None else inner
+        guided = request.pop("guided", None)  # Our own field: see `Run.chat`.
         while True:
+            inner.clear()
             body = adapter.apply(request)
-            response = self.send(Call.chat(body), notice)
+            response = self.send(Call.chat(body), notice, inner, guided, adapter.apply)
             if is_stream(response):
                 return {"chunks": self._read_stream(response, request["model"], relay)}
             text = without_key(response.text, self.settings.key)
@@ -104,7 +123,8 @@ class Provider:
             if failure.too_long:
                 raise ContextFull(failure.explain(self.settings, request["model"]))
             wait = 0.5 * attempt if failure.wait is None else failure.wait
-            if change := adapter.learn(failure, body):
+            refused = [body, *(each.request for each in inner[-1:] if each.request)]
+            if change := next(filter(None, (adapter.learn(failure, b) for b in refused)), None):
                 notice(change)
             elif failure.passing and attempt < ATTEMPTS and wait <= LONGEST_WAIT:
                 notice(f"The server answered {failure.status}. Trying again in {wait:.3g} s.")
@@ -113,8 +133,42 @@ class Provider:
             else:
                 raise LadderError(failure.explain(self.settings, request["model"]))
 
-    def send(self, call: Call, notice: Callable[[str], None]) -> httpx2.Response:
-        """One attempt. A stream of events is left open, and any other response is read whole."""
+    def send(
+        self,
+        call: Call,
+        notice: Callable[[str], None],
+        inner: list[Inner],
+        guided: Mapping[str, bool] | None = None,
+        fit: Callable[[dict[str, Any]], dict[str, Any]] = dict,
+    ) -> httpx2.Response:
+        """One attempt. A stream of events is left open, and any other response is read whole.
+
+        If the model is guided, `inner` gets what it was really sent, and what it wrote.
+        """
+        name = call.json.get("model")
+        if not (call.json.get("tools") and type(name) is str):
+            return self._send(call, notice)
+        from ladder.model.guiding import Turn, can_guide  # Slow to import.
+
+        if not can_guide(call.path, call.json):
+            return self._send(call, notice)
+        if guided is None and not self.guides(name):
+            response = self._send(self._marked(call), notice)
+            self.is_ours |= GUIDANCE_HEADER in response.headers
+            if not self.guides(name):  # The response may have shown whose it is.
+                return response
+            response.close()
+        turn = Turn(call.path, call.json, lambda r: self._send(Call.chat(r), notice), inner, fit)
+        return turn.respond(guided)
+
+    def _marked(self, call: Call) -> Call:
+        """`ladder model serve` speaks only plain HTTP, so no hosted provider gets our header."""
+        if not (self.settings.builtin or self.url.scheme == "http"):
+            return call
+        wish = {GUIDANCE_HEADER: "off" if self.guidance is False else "client"}
+        return call._replace(headers=wish | call.headers)
+
+    def _send(self, call: Call, notice: Callable[[str], None]) -> httpx2.Response:
         request, window = call.json, self.ollama
         if (
             call.path not in (CHAT, "responses", "messages")
@@ -128,7 +182,7 @@ class Provider:
             self.is_ollama = True
             if is_stream(response) and not window.surely_holds(request):
                 response.close()  # Or Ollama would be too busy with it to be asked.
-                return self.send(call, notice)
+                return self._send(call, notice)
             if not window.surely_holds(request) and window.would_cut(request):
                 return window.refusal(request)
         if self.is_ollama and not is_stream(response) and window.overflowed(request, opening):
@@ -204,17 +258,6 @@ class Provider:
             ) from error
 
 
-class _Resumed(httpx2.SyncByteStream):
-    def __init__(self, pieces: Iterator[bytes], response: httpx2.Response) -> None:
-        self.pieces, self.response = pieces, response
-
-    def __iter__(self) -> Iterator[bytes]:
-        return self.pieces
-
-    def close(self) -> None:
-        self.response.close()
-
-
 def _peeked(response: httpx2.Response) -> tuple[httpx2.Response, bytes]:
     """The same response, and its whole body or, of a stream, the first piece."""
     if not is_stream(response):
@@ -227,7 +270,7 @@ def _peeked(response: httpx2.Response) -> tuple[httpx2.Response, bytes]:
     resumed = httpx2.Response(
         response.status_code,
         headers=response.headers,
-        stream=_Resumed(chain([opening], pieces), response),
+        stream=Resumed(chain([opening], pieces), response),
         request=response.request,
     )
     return resumed, opening

@@ -1,26 +1,49 @@
 """A recording on disk: a header, then a line for each exchange. See docs/learn/models.md."""
 
+import hashlib
 import json
 import os
 import tempfile
 from collections import Counter
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
 from ladder.errors import LadderError
-from ladder.model.edits import Edit, Editor, applied, as_json
+from ladder.model.edits import Edit, Editor, Originals, applied, as_json
 from ladder.model.failures import broken_off
-from ladder.model.streams import usage_of
+from ladder.model.streams import tokens_of
 from ladder.text import read_text, write_text
 
 FORMAT = 2
 HEADER = as_json({"format": FORMAT}) + "\n"
-OPTIONAL = ("edit", "http", "unfinished")  # Format 1 has none of these fields.
+OPTIONAL = ("edit", "http", "unfinished", "inner")  # Format 1 has none of these fields.
 LOCK_SECONDS = 5
 ROOM = 1_000_000  # Bytes that must be free before a model is asked.
+
+
+@dataclass
+class Inner:
+    """What a guided model was really sent, and what it wrote."""
+
+    request: dict[str, Any] | None  # None if `edit` holds it, or if it was not kept.
+    response: dict[str, Any]
+    seconds: float
+    key: str = ""  # Of the request, for edits to refer to.
+    edit: Edit | None = None
+
+    def shortened(self, editor: Editor) -> "Inner":
+        if not self.request:
+            return self
+        key = hashlib.sha256((text := as_json(self.request)).encode()).hexdigest()[:20]
+        edit = editor.edit(key, text, is_inner=True)
+        return replace(self, key=key, request=None if edit else self.request, edit=edit)
+
+    def restored(self, originals: Originals) -> "Inner":
+        text = self.edit and originals.text(self.key)
+        return replace(self, request=json.loads(text) if text else self.request, edit=None)
 
 
 @dataclass(frozen=True)
@@ -36,6 +59,7 @@ class Exchange:
     edit: Edit | None = None
     http: dict[str, Any] | None = None  # A status and headers. The reply is then never mended.
     unfinished: str = ""  # Names the run that got this reply, until that run has ended well.
+    inner: list[Inner] = field(default_factory=list)  # If the model was guided.
 
     @property
     def failed(self) -> bool:
@@ -48,26 +72,39 @@ class Exchange:
 
     @property
     def tokens(self) -> int:
-        usage = usage_of(self.response.get("chunks") or [self.response])
-        counts = [usage.get("total_tokens")]
-        if counts == [None]:
-            counts = [usage.get("input_tokens"), usage.get("output_tokens")]
-        return sum(count for count in counts if isinstance(count, int))
+        return tokens_of(self.response)
 
     def line(self) -> str:
         fields = {k: v for k, v in vars(self).items() if v or k not in OPTIONAL}
+        if self.inner:
+            fields["inner"] = [
+                {k: v for k, v in vars(each).items() if v or k not in ("key", "edit")}
+                for each in self.inner
+            ]
         return as_json(fields) + "\n"
 
     def shortened(self, editor: Editor) -> "Exchange":
         edit = self.request and editor.edit(self.key, as_json(self.request))
-        return replace(self, request=None, edit=edit) if edit else self
+        row = replace(self, inner=[each.shortened(editor) for each in self.inner])
+        return replace(row, request=None, edit=edit) if edit else row
+
+    def add_inner_to(self, originals: Originals) -> None:
+        for each in self.inner:
+            if each.key:
+                originals.add(each.key, each.edit or as_json(each.request))
+
+    def restored(self, originals: Originals) -> "Exchange":
+        """With each inner request whole."""
+        return replace(self, inner=[each.restored(originals) for each in self.inner])
 
 
 def expanded(rows: list[Exchange]) -> Iterator[Exchange]:
     """Each with its whole request. They come one at a time: together they may be huge."""
     wanted = Counter(row.edit["base"] for row in rows if row.edit)
     texts: dict[str, str] = {}
+    originals = Originals()
     for row in rows:
+        row.add_inner_to(originals)
         text = as_json(row.request) if row.request and wanted[row.key] else ""
         if row.edit:
             base = row.edit["base"]
@@ -78,7 +115,7 @@ def expanded(rows: list[Exchange]) -> Iterator[Exchange]:
                 texts.pop(base, None)
         if text and wanted[row.key]:
             texts[row.key] = text
-        yield row
+        yield row.restored(originals)
 
 
 def read(path: Path) -> list[Exchange]:
@@ -94,8 +131,11 @@ def read(path: Path) -> list[Exchange]:
             )
         if lines and last.strip() and not (header["format"] > 1 and _is_torn(last)):
             rows.append(json.loads(last))
-        return [Exchange(**row) for row in rows]
-    except (ValueError, TypeError, KeyError) as error:
+        return [
+            Exchange(**row | {"inner": [Inner(**each) for each in row.get("inner", [])]})
+            for row in rows
+        ]
+    except (ValueError, TypeError, KeyError, AttributeError) as error:
         raise LadderError(
             f"{path} is damaged, or is no recording ({error}). Restore it, or delete it and "
             "record again."

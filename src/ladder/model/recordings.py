@@ -13,7 +13,7 @@ from typing import Any
 
 from ladder.errors import UsageError
 from ladder.model import recording_file
-from ladder.model.edits import Editor, as_json
+from ladder.model.edits import Editor, Originals, as_json
 from ladder.model.recording_file import Exchange, expanded, locked
 from ladder.paths import COURSE, PACKAGE
 from ladder.redaction import MARK, redact
@@ -50,6 +50,9 @@ class Recording:
         self._run, self._editor, self._lock = secrets.token_hex(4), Editor(), threading.RLock()
         self._unwritten: list[Exchange] = []
         self._has_room = False
+        self._originals = Originals()
+        for row in self.rows:
+            row.add_inner_to(self._originals)
 
     @classmethod
     def of(cls, model: str, name: str) -> "Recording":
@@ -75,6 +78,9 @@ class Recording:
         alike = [row for row in list(self.exchanges.values()) if _without_repeat(row.key) == first]
         return min(alike, key=lambda row: row.failed, default=None)
 
+    def restored(self, row: Exchange) -> Exchange:
+        return row.restored(self._originals)
+
     @cached_property
     def _as_stored(self) -> dict[str, str]:
         """Each key, by the key that its request has with no secret in it."""
@@ -95,6 +101,7 @@ class Recording:
     def add(self, exchange: Exchange) -> None:
         with self._lock:
             row = replace(exchange, unfinished=self._run).shortened(self._editor)
+            row.add_inner_to(self._originals)
             self.used.add(row.key)
             self.exchanges[row.key] = self.added[row.key] = row
             self.rows.append(row)

@@ -31,6 +31,7 @@ NAMES = (
     "ANTHROPIC_BASE_URL",
     "OPENAI_MODEL",
     "LADDER_ENGINE",
+    "LADDER_GUIDANCE",
     "LADDER_IDLE",
     "LADDER_TIMEOUT",
     "LADDER_MCP_TIMEOUT",
@@ -82,6 +83,15 @@ class Settings:
         values = self.values | {"OPENAI_API_KEY": self.values.get(key, ""), "OPENAI_BASE_URL": url}
         sources = {"OPENAI_API_KEY": key, "OPENAI_BASE_URL": address}
         return Settings(values, self.sources | sources)
+
+    @property
+    def guidance(self) -> bool | None:
+        """Whether to guide every model or none. If it is not set, the small local ones are."""
+        value = self.values.get("LADDER_GUIDANCE", "").lower()
+        if value not in ("on", "off", ""):
+            source = self.sources["LADDER_GUIDANCE"]
+            raise UsageError(f"LADDER_GUIDANCE (from {source}) can only be `on` or `off`.")
+        return value == "on" if value else None
 
     def seconds(self, name: str, default: float) -> float:
         try:

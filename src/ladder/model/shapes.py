@@ -68,6 +68,12 @@ def words_of(reply: dict[str, Any]) -> str:
     return as_text(reply)
 
 
+def reasoning_of(reply: dict[str, Any]) -> str:
+    """In a chat completion, whole or streamed."""
+    whole = joined(reply["chunks"]) if "chunks" in reply else reply
+    return as_text(whole["choices"][0]["message"].get("reasoning_content") or "")
+
+
 def _items(reply: dict[str, Any]) -> list[Any]:
     match reply:
         case {"chunks": [*_, {"response": dict(whole)}]}:

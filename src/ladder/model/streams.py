@@ -1,22 +1,45 @@
 """A streamed reply is kept as `{"chunks": [...]}`. These turn one form into the other."""
 
 import json
+from collections.abc import Iterator
 from typing import Any
+
+import httpx2
 
 from ladder.text import as_text
 
 Json = dict[str, Any]
 DONE = b"data: [DONE]\n\n"  # How a stream of completions ends.
+JSON, EVENTS = {"content-type": "application/json"}, {"content-type": "text/event-stream"}
+
+
+class Resumed(httpx2.SyncByteStream):
+    """The body of a response that is made from another, which is still open."""
+
+    def __init__(self, pieces: Iterator[bytes], response: httpx2.Response) -> None:
+        self.pieces, self.response = pieces, response
+
+    def __iter__(self) -> Iterator[bytes]:
+        return self.pieces
+
+    def close(self) -> None:
+        self.response.close()
+
+
+def is_stream(response: httpx2.Response) -> bool:
+    kind: str = response.headers.get("Content-Type", "")
+    return response.is_success and kind.startswith("text/event-stream")
 
 
 def joined(chunks: list[Json]) -> Json:
     """A streamed chat completion as a whole one. Fields of a call that we do not know stay."""
-    text, finish = "", None
+    text, reasoning, finish = "", "", None
     calls: list[Json] = []
     under_way: dict[Any, Json] = {}
     for choice in (choice for chunk in chunks for choice in chunk.get("choices") or []):
         delta = choice.get("delta") or {}
         text += delta.get("content") or ""
+        reasoning += as_text(delta.get("reasoning_content") or "")
         finish = choice.get("finish_reason") or finish
         for part in delta.get("tool_calls") or []:
             call = under_way.get(index := part.get("index") or 0)
@@ -27,6 +50,7 @@ def joined(chunks: list[Json]) -> Json:
             for field in call["function"]:
                 call["function"][field] += as_text((part.get("function") or {}).get(field) or "")
     message = {"content": text, "tool_calls": calls}
+    message |= {"reasoning_content": reasoning} if reasoning else {}
     choice = {"index": 0, "finish_reason": finish, "message": message}
     return {"choices": [choice], "usage": usage_of(chunks) or None}
 
@@ -47,6 +71,15 @@ def usage_of(chunks: list[Json]) -> Json:
     places = (p for chunk in chunks for p in (chunk, chunk.get("response"), chunk.get("message")))
     usages = (place.get("usage") for place in places if isinstance(place, dict))
     return {k: v for usage in usages if isinstance(usage, dict) for k, v in usage.items() if v}
+
+
+def tokens_of(response: Json) -> int:
+    """Read and written, in a whole reply or its `chunks`."""
+    usage = usage_of(response.get("chunks") or [response])
+    counts = [usage.get("total_tokens")]
+    if counts == [None]:
+        counts = [usage.get("input_tokens"), usage.get("output_tokens")]
+    return sum(count for count in counts if isinstance(count, int))
 
 
 def as_event(chunk: Json) -> bytes:

@@ -10,8 +10,8 @@ import pytest
 from openai import OpenAI
 from support import ROOT, need, python
 
-from ladder.model.engine.api.chat import Reply
-from ladder.model.engine.api.web import WebServer
+from ladder.model.api.chat import Reply
+from ladder.model.engine.web import WebServer
 
 HELLO = {"model": "any", "messages": [{"role": "user", "content": "Hi"}]}
 ADD = {"name": "add", "parameters": {"type": "object"}}

@@ -20,6 +20,7 @@ from ladder.display import waiting
 from ladder.errors import LadderError
 from ladder.model.access import open_model
 from ladder.model.engine import control, store
+from ladder.model.recordings import Recording
 from ladder.model.settings import load_settings
 from ladder.run import Run
 
@@ -263,10 +264,24 @@ def test_serving_others(either):
         assert "refused" in script("01b", env=learner | {"OPENAI_API_KEY": "guess"}).stderr
         headers = {"Authorization": f"Bearer {settings['OPENAI_API_KEY']}"}
         assert len(httpx2.get(f"{room.url}/slots", headers=headers, trust_env=False).json()) == 3
+        offer = {"tools": [{"type": "function", "function": {"name": "f"}}], "max_tokens": 1}
+        refused = replace(control.running(folder), token="guess")
+        assert post(refused, "/v1/chat/completions", **HELLO | offer)["error"]["code"] == 401
         assert control.stop(folder)
     for flags, same in (([], True), (["--new-token"], False)):
         with serving("-m", "ladder", "model", "serve", "--port", "0", *flags) as room:
             assert (settings["OPENAI_API_KEY"] in room.stdout.readline()) == same
+
+
+@pytest.mark.cold
+def test_a_program_that_names_another_model_gets_the_one_that_is_set_up(folder, tmp_path):
+    program = (
+        "from openai import OpenAI\nfor _ in 'ab':\n"
+        f"    print(OpenAI().chat.completions.create(**{HELLO | {'model': 'gpt-6-luna'}}).model)"
+    )
+    done = ladder("exec", "--record", "--recording", "r.jsonl", "--", sys.executable, "-c", program)
+    assert done.stdout == "tiny\ntiny\n" and done.stderr.count("asks for gpt-6-luna") == 1
+    assert {row.model for row in Recording(tmp_path / "r.jsonl").rows} == {"tiny"}
 
 
 @pytest.mark.cold

@@ -16,8 +16,8 @@ import tiny
 from openai import BadRequestError, OpenAI
 from support import need_extra, wait_for
 
+from ladder.model.api import chat
 from ladder.model.engine import control
-from ladder.model.engine.api import chat
 from ladder.model.engine.convert import convert
 from ladder.model.engine.store import LocalModel, Options
 

@@ -9,7 +9,7 @@ from ladder.display.terminal import MARGIN
 from ladder.run import Event, Run
 from ladder.text import printable, shorten
 
-STAGES = ("asked", "note", "proposed", "checked")
+STAGES = ("asked", "note", "reasoned", "proposed", "checked")
 LONGEST_RESULT = 240
 
 

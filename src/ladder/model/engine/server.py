@@ -2,6 +2,7 @@
 
 import os
 import sys
+import threading
 import time
 from collections.abc import Callable
 from contextlib import suppress
@@ -46,14 +47,22 @@ def serve(
     model: LocalModel, me: Server, options: Options, ready: Callable[[int], None]
 ) -> NoReturn:
     """`me` is this process as server.json names it. `ready` is told the port."""
-    loaded = load(model, options, me.token)
+    if options.guided:
+        from ladder.model.engine.front import Front
+
+        loaded = load(model, replace(options, host="127.0.0.1", port=0), me.token)
+        front = Front(options.host, options.port, model.name, loaded.port)
+        threading.Thread(target=front.serve_forever, daemon=True).start()
+    else:
+        loaded = load(model, options, me.token)
+    port = front.port if options.guided else loaded.port
     host = {"0.0.0.0": "127.0.0.1", "::": "::1"}.get(options.host, options.host)
-    url = str(httpx2.URL(scheme="http", host=host, port=loaded.port))
+    url = str(httpx2.URL(scheme="http", host=host, port=port))
     with control.lock(model.folder):
         if control.registered(model.folder) == me:
             (me := replace(me, url=url)).save(model.folder)
     with suppress(KeyboardInterrupt):
-        ready(loaded.port)
+        ready(port)
         _watch(model.folder, me, options.idle, loaded)
     os._exit(0)  # At once: llama.cpp would first finish every reply.
 

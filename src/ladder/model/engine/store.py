@@ -44,6 +44,7 @@ class Options:
     port: int = 0  # Any free one.
     slots: int = 1  # Requests worked on at once. Others queue.
     idle: float | None = None  # Seconds without a request, after which the process ends.
+    guided: bool = False  # For other programs' requests. The course guides its own.
 
 
 @dataclass(frozen=True)

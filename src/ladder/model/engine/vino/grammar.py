@@ -7,7 +7,7 @@ from typing import Any
 
 from llguidance import LLMatcher, LLTokenizer
 
-from ladder.model.engine.api.chat import Request
+from ladder.model.api.chat import Request
 
 CALL_OPENS, CALL_CLOSES = "<tool_call>", "</tool_call>"
 OPTIONS = {

@@ -11,14 +11,14 @@ from typing import Any
 from jinja2.sandbox import SandboxedEnvironment
 from llguidance import LLTokenizer
 
+from ladder.model.api.chat import Pieces, Reply, Request
 from ladder.model.connection import Refusal
-from ladder.model.engine.api.chat import Pieces, Reply, Request
-from ladder.model.engine.api.web import WebServer
 from ladder.model.engine.store import CONTEXT_TOKENS, LocalModel, Options
 from ladder.model.engine.vino.batch import Batch
 from ladder.model.engine.vino.blocks import BLOCK
 from ladder.model.engine.vino.network import Network
 from ladder.model.engine.vino.writer import Writer
+from ladder.model.engine.web import WebServer
 
 STACK = 32 * 2**20  # Bytes for each thread, on every system. See `grammar.MOST_REFERENCES`.
 ANOTHER_SLOT = 1024  # Tokens. Replies share their openings, and one that finds no room waits.
@@ -41,7 +41,7 @@ class OpenVino:
         jinja.filters["tojson"] = lambda value: json.dumps(value, ensure_ascii=False)
         self.template = jinja.from_string(model.chat_template)
         web = WebServer(options.host, options.port, token, model.name, self)
-        self.port: int = web.server_address[1]
+        self.port = web.port
         threading.stack_size(STACK)
         for work in (self._work, web.serve_forever):
             threading.Thread(target=work, daemon=True).start()

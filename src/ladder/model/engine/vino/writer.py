@@ -6,17 +6,12 @@ import numpy as np
 from llguidance import LLMatcher, LLTokenizer
 from numpy.typing import NDArray
 
-from ladder.model.engine.api.chat import Request
+from ladder.model.api.chat import Request
 from ladder.model.engine.store import CONTEXT_TOKENS, REPLY_TOKENS
 from ladder.model.engine.vino.grammar import CALL_OPENS, calls_in, matcher_for
 
-DRAFTED = {
-    1: 1,
-    2: 2,
-    3: 3,
-    5: 5,
-    8: 7,
-}  # The longer the match with earlier text, the longer the draft.
+# Tokens that match earlier text, and how many are then drafted: a long match is a safer guess.
+DRAFTED = {1: 1, 2: 2, 3: 3, 5: 5, 8: 7}
 
 
 class Writer:

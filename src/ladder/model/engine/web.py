@@ -4,18 +4,15 @@ import json
 import select
 import socket
 from contextlib import closing
-from socketserver import ThreadingTCPServer
 from types import ModuleType
 from typing import Protocol
 
 from pydantic import ValidationError
 
-from ladder.model.connection import Connection, Refusal
-from ladder.model.engine.api import chat, messages, responses
-from ladder.model.engine.api.chat import OTHER_RUNTIME, Json, Pieces, Reply, Request
+from ladder.model.api import APIS, chat, messages
+from ladder.model.api.chat import OTHER_RUNTIME, Json, Pieces, Reply, Request
+from ladder.model.connection import Connection, Listener, Refusal
 from ladder.model.streams import DONE
-
-APIS = {"chat/completions": chat, "responses": responses, "messages": messages}
 
 
 class Answerer(Protocol):
@@ -23,16 +20,9 @@ class Answerer(Protocol):
     def slots(self) -> list[Json]: ...
 
 
-class WebServer(ThreadingTCPServer):
-    daemon_threads = True
-
+class WebServer(Listener):
     def __init__(self, host: str, port: int, token: str, name: str, model: Answerer) -> None:
-        super().__init__((host, port), _Handler, bind_and_activate=False)
-        self.socket.close()
-        family = socket.AF_INET6 if ":" in host else socket.AF_INET
-        both = host == "::" and socket.has_dualstack_ipv6()
-        self.socket = socket.create_server((host, port), family=family, dualstack_ipv6=both)
-        self.server_address = self.socket.getsockname()
+        super().__init__(host, port, _Handler)
         self.token, self.name, self.model = token, name, model
 
 
@@ -46,12 +36,7 @@ class _Handler(Connection):
         except ConnectionError:
             self.close_connection = True
         except Refusal as refusal:
-            status, message = refusal.args
-            error = {"code": status, "message": message, "type": "invalid_request_error"}
-            if not self.begun:
-                return self.send_json(status, {"error": error})
-            self.send_chunk({"type": "error", "error": error})
-            self.send_piece(b"")
+            self.refuse(*refusal.args)
 
     do_GET = do_POST
 
@@ -61,7 +46,6 @@ class _Handler(Connection):
             return self.send_json(200, {"status": "ok"})
         if not self.has_token(self.server.token):
             raise Refusal(401, "Invalid API Key")
-        model = {"id": name, "object": "model", "created": 0, "owned_by": ""}
         if path in APIS:
             self._answer(APIS[path], content)
         elif path == "messages/count_tokens":
@@ -69,7 +53,7 @@ class _Handler(Connection):
         elif path == "slots":
             self.send_json(200, self.server.model.slots())
         elif path in ("models", f"models/{name}"):
-            self.send_json(200, {"object": "list", "data": [model]} if path == "models" else model)
+            self.send_models(path, name)
         else:
             raise Refusal(404, f"/{path} is not served. Check the address. {OTHER_RUNTIME}")
 
@@ -90,7 +74,7 @@ class _Handler(Connection):
         """The model starts only when the reply's pieces are asked for."""
         try:
             body = json.loads(content) | {"model": self.server.name}
-            return body, self.server.model.answer(api.request(body))
+            return body, self.server.model.answer(chat.request(api.as_chat(body)))
         except ValidationError as error:
             fault = error.errors()[0]
             where = ".".join(map(str, fault["loc"])) or "request"

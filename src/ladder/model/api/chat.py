@@ -54,6 +54,7 @@ class Function(Part):
 
 
 class PastCall(Part):
+    id: str = ""
     function: Function
 
 
@@ -61,6 +62,17 @@ class Message(Part):
     role: Annotated[str, BeforeValidator(lambda role: "system" if role == "developer" else role)]
     content: Annotated[str, BeforeValidator(text_of)] = ""
     tool_calls: list[PastCall] = []
+    tool_call_id: str = ""
+    reasoning_content: str = ""
+
+    def as_sent(self) -> Json:
+        """In the API's own form, with text for content."""
+        calls = [
+            Call(c.id, c.function.name, json.dumps(c.function.arguments, ensure_ascii=False))
+            for c in self.tool_calls
+        ]
+        others = self.model_dump(exclude={"tool_calls"}, exclude_defaults=True)
+        return {"role": self.role, "content": self.content} | others | _calls(calls)
 
 
 class Tool(Part):
@@ -126,12 +138,16 @@ class Request(Part):
         return None if self.response_format.type == "text" else self.response_format.shape
 
     @property
-    def callable(self) -> list[Tool]:
-        """As in llama.cpp, a reply that must fit a schema makes no call."""
+    def chosen(self) -> list[Tool]:
         if isinstance(self.tool_choice, Tool):
             return [tool for tool in self.tools if tool.name == self.tool_choice.name]
+        return self.tools
+
+    @property
+    def callable(self) -> list[Tool]:
+        """As in llama.cpp, a reply that must fit a schema makes no call."""
         is_barred = self.tool_choice == "none" or (self.schema_ is not None and not self.must_call)
-        return [] if is_barred else self.tools
+        return [] if is_barred else self.chosen
 
     @property
     def is_continued(self) -> bool:
@@ -158,6 +174,7 @@ class Reply:
     pieces: Pieces = field(init=False)
     id: str = field(default_factory=lambda: secrets.token_hex(12))
     created: int = field(default_factory=lambda: int(time.time()))
+    reasoning: str = ""  # All of it is there before the first piece.
     text: str = ""
     calls: list[Call] = field(default_factory=list)
     finish: str = ""
@@ -168,9 +185,21 @@ class Reply:
     def end(
         self, finish: str, calls: list[tuple[str, str]], cached: int, written: int, stop: str = ""
     ) -> None:
-        self.calls = [Call(f"call_{secrets.token_hex(12)}", *call) for call in calls]
+        self.calls = [Call(f"call_{self.id}_{n}", *call) for n, call in enumerate(calls)]
         self.finish = "tool_calls" if calls and finish == "stop" else finish
         self.cached, self.written, self.stop = cached, written, stop or None
+
+
+def as_chat(body: Json) -> Json:
+    return body
+
+
+def response_format(flat: Json | None) -> Json | None:
+    """The other APIs put a schema's fields beside its type."""
+    if not flat or flat["type"] != "json_schema":
+        return flat
+    fields = {name: value for name, value in flat.items() if name != "type"}
+    return {"type": "json_schema", "json_schema": {"name": "answer"} | fields}
 
 
 def request(body: Json) -> Request:
@@ -178,7 +207,8 @@ def request(body: Json) -> Request:
 
 
 def whole(reply: Reply, body: Json) -> Json:
-    message = {"role": "assistant", "content": reply.text} | _calls(reply)
+    message = {"role": "assistant", "content": reply.text} | _reasoning(reply)
+    message |= _calls(reply.calls)
     choice = {"index": 0, "finish_reason": reply.finish, "message": message}
     return _frame(reply, body, "chat.completion") | {"choices": [choice], "usage": _usage(reply)}
 
@@ -189,9 +219,9 @@ def events(reply: Reply, body: Json) -> Iterator[Json]:
     def chunk(delta: Json, finish: str | None = None) -> Json:
         return frame | {"choices": [{"index": 0, "finish_reason": finish, "delta": delta}]}
 
-    yield chunk({"role": "assistant", "content": None})
+    yield chunk({"role": "assistant", "content": None} | _reasoning(reply))
     yield from (chunk({"content": piece}) for piece in reply.pieces)
-    for index, call in enumerate(_calls(reply).get("tool_calls", [])):
+    for index, call in enumerate(_calls(reply.calls).get("tool_calls", [])):
         yield chunk({"tool_calls": [call | {"index": index}]})
     yield chunk({}, reply.finish)
     if (body.get("stream_options") or {}).get("include_usage"):
@@ -203,10 +233,14 @@ def _frame(reply: Reply, body: Json, kind: str) -> Json:
     return {"id": name, "object": kind, "created": reply.created, "model": body["model"]}
 
 
-def _calls(reply: Reply) -> Json:
+def _reasoning(reply: Reply) -> Json:
+    return {"reasoning_content": reply.reasoning} if reply.reasoning else {}
+
+
+def _calls(made: list[Call]) -> Json:
     calls = [
         {"id": id, "type": "function", "function": {"name": name, "arguments": arguments}}
-        for id, name, arguments in reply.calls
+        for id, name, arguments in made
     ]
     return {"tool_calls": calls} if calls else {}
 

@@ -2,46 +2,49 @@
 
 from collections.abc import Iterator
 
-from ladder.model.engine.api import chat
-from ladder.model.engine.api.chat import Call, Json, Reply
+from ladder.model.api import chat
+from ladder.model.api.chat import Call, Json, Reply
 
 ALIKE = ("temperature", "top_p", "tool_choice", "parallel_tool_calls")
 
 
-def request(body: Json) -> chat.Request:
+def as_chat(body: Json) -> Json:
     if body.get("previous_response_id") or body.get("conversation"):
         raise ValueError("This server keeps no history. Send all of it in `input`.")
     messages = [{"role": "system", "content": text} for text in [body.get("instructions")] if text]
-    given = body["input"]
+    given, thought = body["input"], {}
     for item in [{"role": "user", "content": given}] if isinstance(given, str) else given:
         match item.get("type", "message"):
+            case "reasoning":
+                thought = {"reasoning_content": chat.text_of(item.get("summary"))}
+                continue
             case "message":
                 messages.append({"role": item["role"], "content": item["content"]})
             case "function_call":
                 if not messages or messages[-1]["role"] != "assistant":
                     messages.append({"role": "assistant"})
-                messages[-1].setdefault("tool_calls", []).append({"function": item})
+                call = {"id": item.get("call_id"), "function": item}
+                messages[-1].setdefault("tool_calls", []).append(call)
             case "function_call_output":
-                messages.append({"role": "tool", "content": item["output"]})
-            case kind if kind != "reasoning":
+                result = {"tool_call_id": item.get("call_id"), "content": item["output"]}
+                messages.append({"role": "tool"} | result)
+            case kind:
                 raise ValueError(f"This server takes no input of the type {kind}.")
-    return chat.request(
-        {name: body.get(name) for name in ALIKE}
-        | {
-            "messages": messages,
-            "tools": [tool for tool in body.get("tools") or [] if tool["type"] == "function"],
-            "response_format": (body.get("text") or {}).get("format"),
-            "max_tokens": body.get("max_output_tokens"),
-        }
-    )
+        messages[-1], thought = messages[-1] | thought, {}
+    return {name: body.get(name) for name in ALIKE} | {
+        "messages": messages,
+        "tools": [tool for tool in body.get("tools") or [] if tool["type"] == "function"],
+        "response_format": chat.response_format((body.get("text") or {}).get("format")),
+        "max_tokens": body.get("max_output_tokens"),
+    }
 
 
 def whole(reply: Reply, body: Json) -> Json:
-    is_cut = reply.finish == "length"
+    is_cut, words = reply.finish == "length", [_message(reply)] * bool(reply.text)
     return _frame(reply, body) | {
         "status": "incomplete" if is_cut else "completed",
         "incomplete_details": {"reason": "max_output_tokens"} if is_cut else None,
-        "output": [*[_message(reply)] * bool(reply.text), *map(_call, reply.calls)],
+        "output": [*_reasoning(reply), *words, *map(_call, reply.calls)],
         "usage": {
             "input_tokens": reply.read,
             "input_tokens_details": {"cached_tokens": reply.cached},
@@ -59,16 +62,25 @@ def events(reply: Reply, body: Json) -> Iterator[Json]:
 
 def _events(reply: Reply, body: Json) -> Iterator[tuple[str, Json]]:
     yield "created", {"response": _frame(reply, body)}
-    empty = _message(reply)
-    place = {"output_index": 0, "item_id": empty["id"], "content_index": 0}
+    for item in (reasoning := _reasoning(reply)):
+        begun = item | {"summary": [], "content": []}
+        yield "output_item.added", {"output_index": 0, "item": begun}
+        place = {"output_index": 0, "item_id": item["id"], "summary_index": 0}
+        yield "reasoning_summary_part.added", place | {"part": item["summary"][0] | {"text": ""}}
+        yield "reasoning_summary_text.delta", place | {"delta": reply.reasoning}
+        yield "reasoning_summary_text.done", place | {"text": reply.reasoning}
+        yield "reasoning_summary_part.done", place | {"part": item["summary"][0]}
+        yield "output_item.done", {"output_index": 0, "item": item}
+    empty, first = _message(reply), len(reasoning)
+    place = {"output_index": first, "item_id": empty["id"], "content_index": 0}
     for number, piece in enumerate(reply.pieces):
         if not number:
             begun = empty | {"status": "in_progress", "content": []}
-            yield "output_item.added", {"output_index": 0, "item": begun}
+            yield "output_item.added", {"output_index": first, "item": begun}
             yield "content_part.added", place | {"part": empty["content"][0]}
         yield "output_text.delta", place | {"delta": piece, "logprobs": []}
     response = whole(reply, body)
-    for index, item in enumerate(response["output"]):
+    for index, item in enumerate(response["output"][first:], first):
         if item["type"] == "message":
             yield "output_text.done", place | {"text": reply.text, "logprobs": []}
             yield "content_part.done", place | {"part": item["content"][0]}
@@ -94,6 +106,17 @@ def _frame(reply: Reply, body: Json) -> Json:
         "tool_choice": body.get("tool_choice") or "auto",
         "parallel_tool_calls": body.get("parallel_tool_calls") is not False,
     }
+
+
+def _reasoning(reply: Reply) -> list[Json]:
+    """Clients show the summary. llama.cpp takes the item back only if it has content."""
+    item = {
+        "type": "reasoning",
+        "id": f"rs_{reply.id}",
+        "summary": [{"type": "summary_text", "text": reply.reasoning}],
+        "content": [{"type": "reasoning_text", "text": reply.reasoning}],
+    }
+    return [item] * bool(reply.reasoning)
 
 
 def _message(reply: Reply) -> Json:

@@ -1,1 +1,0 @@
-"""The HTTP APIs that llama.cpp has built in, for a runtime that has none."""
