@@ -15,8 +15,10 @@ def expected_seconds(lesson: str, speed: Speed) -> float:
     recording = Recording.of(LESSON_MODEL, lesson)
     seconds, earlier = float(STARTING), [""]
     for row in expanded(recording.rows):
-        asked = row.inner or [row] if row.question == recording.questions[0] else []
-        for request, response in ((each.request, each.response) for each in asked if each.request):
+        asked = [(e.request, e.response) for e in row.inner] or [(row.request, row.response)]
+        for request, response in asked:
+            if not request or row.question != recording.questions[0]:
+                continue
             text = json.dumps([request.get("tools"), request["messages"]])
             known = max(len(commonprefix([text, other])) for other in earlier) / len(text)
             usage = response.get("usage") or {}

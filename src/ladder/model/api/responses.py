@@ -63,7 +63,7 @@ def events(reply: Reply, body: Json) -> Iterator[Json]:
 def _events(reply: Reply, body: Json) -> Iterator[tuple[str, Json]]:
     yield "created", {"response": _frame(reply, body)}
     for item in (reasoning := _reasoning(reply)):
-        begun = item | {"summary": [], "content": []}
+        begun: Json = item | {"summary": [], "content": []}
         yield "output_item.added", {"output_index": 0, "item": begun}
         place = {"output_index": 0, "item_id": item["id"], "summary_index": 0}
         yield "reasoning_summary_part.added", place | {"part": item["summary"][0] | {"text": ""}}

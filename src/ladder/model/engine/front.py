@@ -57,11 +57,12 @@ class _Handler(Connection):
 
     def _send(self, target: str, content: bytes) -> httpx2.Response:
         unsent = (*OF_ONE_HOP, "accept-encoding")
+        headers = [(k, v) for k, v in self.headers.items() if k.lower() not in unsent]
         request = self.server.http.build_request(
             self.command,
             f"{self.server.runtime}/{target.lstrip('/')}",
             content=content,
-            headers=[(k, v.encode()) for k, v in self.headers.items() if k.lower() not in unsent],
+            headers=httpx2.Headers(headers, encoding="latin-1"),
             extensions={"trace": self._traced},
         )
         if not is_stream(response := self.server.http.send(request, stream=True)):
