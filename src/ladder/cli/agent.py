@@ -10,7 +10,7 @@ import sys
 from collections.abc import Iterator, Sequence
 from contextlib import ExitStack
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 from ladder.cli.interactive.approval import Approval
 from ladder.cli.interactive.saving import Saver
@@ -19,7 +19,6 @@ from ladder.cli.interactive.view import View
 from ladder.course.catalog import Lesson
 from ladder.course.command import command_line
 from ladder.errors import UsageError
-from ladder.finished.agent.guided import GuidedProtocol
 from ladder.finished.agent.limits import Limits
 from ladder.finished.agent.loop import solve
 from ladder.finished.agent.protocols import PROTOCOLS, ProtocolName
@@ -27,7 +26,6 @@ from ladder.finished.calls.tool import Tool
 from ladder.finished.servers.resources_and_prompts import ResourcesAndPrompts
 from ladder.model.access import NotRecorded
 from ladder.run import Outcome, Run
-from ladder.text import as_text
 
 LOCAL_SECONDS = 3600  # The default --max-seconds for a model on this machine.
 HOSTED_TOKENS = 32_768
@@ -104,28 +102,27 @@ def answer(
 
 
 def usual_protocol(run: Run) -> ProtocolName:
-    """The course's own small models cannot steer by native calls, whatever serves them."""
+    """`guided` for a small local model, and for the course's own whatever serves them."""
     model = run.access
-    if model and model.provider:
-        is_small = model.provider.settings.builtin or model.name.lower().startswith("smollm")
-        return "guided" if is_small else "native"
-    # A replay must ask as the recorded run did, and that run's system prompt shows how.
-    return "guided" if any(GuidedProtocol.prompt in sent for sent in replayed(run)) else "native"
+    if model and (provider := model.provider):
+        is_ours = provider.guidance is None and model.name.lower().startswith("smollm")
+        return "guided" if is_ours or provider.guides(model.name) else "native"
+    return "guided" if any("guided" in request for request in replayed(run)) else "native"
 
 
 def refuse_outdated_replay(run: Run) -> None:
-    if {EARLIER_GUIDED_PROMPT in sent for sent in replayed(run)} == {True}:
+    prompts = (request["messages"][0]["content"] for request in replayed(run))
+    if {prompt.startswith(EARLIER_GUIDED_PROMPT) for prompt in prompts} == {True}:
         raise NotRecorded(
             "This was recorded with an earlier version's `guided` protocol, which sent other "
             "requests, so it cannot replay. Record it again, with --record."
         )
 
 
-def replayed(run: Run) -> Iterator[str]:
-    """In a replay, the messages of each request that was recorded for this question."""
+def replayed(run: Run) -> Iterator[dict[str, Any]]:
+    """In a replay, the requests that were recorded for this question."""
     if (model := run.access) and model.recording and not model.provider:
-        for request in model.recording.requests(model.question):
-            yield as_text(request["messages"])
+        yield from model.recording.requests(model.question)
 
 
 def limits_for(run: Run, steps: int, seconds: int, tokens: int, characters: int) -> Limits:

@@ -9,16 +9,14 @@ from agent_support import above_guidance, calls, run_agent, run_loop, served, to
 from support import ROOT, call, completion, copy_course, ladder, native, refusals, result
 
 from ladder.cli import agent
-from ladder.finished.agent.guided import GuidedProtocol
 from ladder.finished.agent.limits import Limits
-from ladder.finished.agent.repair import chat
-from ladder.finished.calls.schemas import native_tool
+from ladder.finished.agent.loop import solve
+from ladder.finished.agent.protocols import PROTOCOLS
 from ladder.finished.calls.tool import Tool, object_schema
 from ladder.helpers import guidance
 from ladder.model.access import open_model, replay_model
 from ladder.model.recordings import Recording
 from ladder.run import Run, answered
-from ladder.text import as_text
 
 TIDE = Tool("tide", "The tide.", object_schema(hour={"type": "integer"}), lambda hour: "low")
 
@@ -108,9 +106,34 @@ def test_room_is_kept_for_the_guidances_own_words(model, marks, protocol, status
     assert run_loop(protocol, [TIDE], "use " * 1000, Limits(tokens=2048))["status"] == status
 
 
-@pytest.mark.parametrize(("name", "protocol"), [("smollm3-3b", "guided"), ("qwen3", "native")])
-def test_the_usual_protocol(model, monkeypatch, name, protocol):
+@pytest.mark.parametrize("protocol", ["guided", "native"])
+def test_a_guided_turn_streams_its_answer_and_keeps_its_window(model, monkeypatch, protocol):
+    def decide(messages, tools, ask, **_):
+        wanted = json.loads(ask(messages[:2], {"type": "object"}))
+        return guidance.Step("Look.", wanted, messages[:2])
+
+    monkeypatch.setattr(guidance, "decide", decide)
+    monkeypatch.setenv("LADDER_GUIDANCE", "off" if protocol == "guided" else "on")
+    steps = '[{"name": "tide", "arguments": {"hour": 6}}]', "[]", "It is low."
+    model.says(*(completion(text) | {"usage": {"prompt_tokens": 1900}} for text in steps))
+    run = Run(open_model("agent", "Tide?"), typing=(typed := []).append)
+    talk = PROTOCOLS[protocol](run, [TIDE])
+    assert solve(talk, "Tide?") == answered("It is low.") and typed[-1] == "It is low."
+    assert run.calls[0]["result"] == "low" and talk.window.scale == 1
+
+
+@pytest.mark.parametrize(
+    ("name", "setting", "protocol"),
+    [
+        ("smollm3-3b", "", "guided"),
+        ("smollm3-3b", "off", "native"),
+        ("qwen3", "", "native"),
+        ("qwen3", "on", "guided"),
+    ],
+)
+def test_the_usual_protocol(model, monkeypatch, name, setting, protocol):
     monkeypatch.setenv("OPENAI_MODEL", name)
+    monkeypatch.setenv("LADDER_GUIDANCE", setting)
     assert agent.usual_protocol(Run(open_model("agent", "Hi."))) == protocol
 
 
@@ -125,14 +148,6 @@ def test_a_replay_uses_the_protocol_that_was_recorded(model, monkeypatch, tmp_pa
     recorded = agent.answer(Run(live), "Hi.", server=[server], protocol=protocol)
     replay = Run(replay_model(Recording(path), "Hi."))
     assert agent.answer(replay, "Hi.", server=[server]) == recorded == answered("ready")
-
-
-def test_the_guidance_passes_on_the_system_prompt_by_which_a_replay_knows_it():
-    def ask(messages, schema):
-        raise InterruptedError(as_text(messages))
-
-    with pytest.raises(InterruptedError, match=GuidedProtocol.prompt):
-        guidance.decide(chat(GuidedProtocol.prompt, "Hi."), [native_tool(TIDE)["function"]], ask)
 
 
 def test_a_recording_of_the_earlier_guided_protocol_has_to_be_made_again(model, tmp_path):

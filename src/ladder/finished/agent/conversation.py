@@ -177,6 +177,7 @@ class Conversation(ABC):
             self._make_room()
             if self.announce():  # That takes room too.
                 continue
+            earlier = len(self.run.events)
             try:
                 response = self.run.chat(readable=self.answer_so_far, **self.request())
             except ContextFull:
@@ -189,7 +190,10 @@ class Conversation(ABC):
                 self.menu.choose_for(self.turn.question)
                 continue
             reported = response.usage and response.usage.prompt_tokens
-            self.window.learn(self.as_read(), reported if isinstance(reported, int) else 0)
+            # A guided reply's count is the sum over other requests than this one.
+            was_guided = any(event.kind == "guided" for event in self.run.events[earlier:])
+            if isinstance(reported, int) and not was_guided:
+                self.window.learn(self.as_read(), reported)
             return response
 
     def as_read(self) -> list[Any]:
