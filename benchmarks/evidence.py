@@ -2,37 +2,43 @@
 
     python benchmarks/evidence.py SQUAD.json [--half tune] [--lesson] [--keep FILE.jsonl]
 
-Half of the questions have their paragraph removed from the collection. An answer is right if it
-holds a reference answer's words, or is at least half of them. A checked answer is a whole sentence,
-so there "right" means that it chose one with those words. The tuning half is drawn from the
-paragraphs that the reported half does not ask about. With --lesson, each reply is scored with the
-lesson's check and without. Needs a live model. --keep saves its replies, so that a run resumes.
+Half of the questions have their paragraph removed from the collection. A question that is in
+data/paraphrases.jsonl is asked in those other words. An answer is a whole sentence, and is right if
+it holds a reference answer's words, or is at least half of them. The tuning half is drawn from the
+paragraphs that the reported half does not ask about. The questions are also scored with no check,
+and with each check alone, which gives each judgement's own figures.
+
+Needs a live model. --keep saves its replies, so that a run resumes.
 """
 
 import argparse
+import json
 import random
 import tempfile
 from collections import Counter
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
+from threading import Lock
 from typing import Any
 
 from squad import Question, read_squad
 
 from ladder.course.catalog import find_lesson
 from ladder.course.running import run_lesson
-from ladder.finished.search.answering import answer_from
+from ladder.finished.search.answering import CHECKS, Check, answer_from
 from ladder.finished.search.index import Index
 from ladder.finished.search.terms import terms
-from ladder.model.access import live_model
+from ladder.model.access import Model, live_model
 from ladder.model.recordings import Recording
 from ladder.model.settings import load_settings
 from ladder.run import Outcome, Run
 
 Solver = Callable[[Run, str], Outcome]
 REPORTED = 50
+PARAPHRASES = Path(__file__).parent / "data/paraphrases.jsonl"
 
 
 def verdict(outcome: Outcome, references: list[str]) -> str:
@@ -54,18 +60,34 @@ def draw(questions: list[Question], count: int) -> dict[str, list[Question]]:
 
 
 def search_solvers(folder: Path, mode: Any) -> dict[str, Solver]:
-    index = Index.of_folder(folder, notice=print)
+    index, lock = Index.of_folder(folder, notice=print), Lock()
 
-    def solve(run: Run, question: str) -> Outcome:
-        found = answer_from(run, index, question, index.search(question, mode), mode)
+    def solve(checks: Sequence[Check], run: Run, question: str) -> Outcome:
+        with lock:
+            hits = index.search(question, mode)
+        found = answer_from(run, question, hits, checks)
         return Outcome(found.status, found.answer)
 
-    return {"ladder search": solve}
+    alone = {f"only {check.__name__}": partial(solve, [check]) for check in CHECKS}
+    return {"ladder search": partial(solve, CHECKS), "no check": partial(solve, []), **alone}
 
 
 def lesson_solvers(folder: Path, mode: str) -> dict[str, Solver]:
     solve = partial(run_lesson, find_lesson("05b").load()["answer"], docs=folder, mode=mode)
     return {"check off": partial(solve, no_guard=True), "check on": solve}
+
+
+def score(model: Model, solve: Solver, show: bool, question: Question) -> str:
+    outcome = solve(Run(model), question.text)
+    kind = verdict(outcome, question.answers)
+    if show:
+        print(kind, question.text, question.answers, outcome.answer, flush=True)
+    return kind
+
+
+def figures(kinds: list[str]) -> str:
+    counts = Counter(kinds)
+    return ", ".join(f"{counts[kind]} {kind}" for kind in ("right", "wrong", "declined"))
 
 
 def main(flags: argparse.Namespace, scratch: Path) -> None:
@@ -79,19 +101,20 @@ def main(flags: argparse.Namespace, scratch: Path) -> None:
     for name in files.keys() - gone:
         (scratch / name).write_text(files[name], "utf-8")
     solvers = (lesson_solvers if flags.lesson else search_solvers)(scratch, flags.mode)
+    rows = map(json.loads, PARAPHRASES.read_text("utf-8").splitlines())
+    reworded = {row["question"]: row["paraphrase"] for row in rows}
 
     recording = Recording(flags.keep or scratch / ".replies.jsonl")
     model = replace(live_model(load_settings()), recording=recording, compact=True)
-    for group, chosen in groups.items():
-        for name, solve in solvers.items():
-            counts: Counter[str] = Counter()
-            for question in chosen:
-                outcome = solve(Run(model), question.text)
-                counts[kind := verdict(outcome, question.answers)] += 1
-                if flags.show:
-                    print(kind, question.text, question.answers, outcome.answer, flush=True)
-            figures = ", ".join(f"{counts[kind]} {kind}" for kind in ("right", "wrong", "declined"))
-            print(f"paragraph {group}, {name}: {figures}", flush=True)
+    for name, solve in solvers.items():
+        for group, chosen in groups.items():
+            put = [q._replace(text=reworded.get(q.text, q.text)) for q in chosen]
+            # A lesson finds its model through the environment, so it takes one question at a time.
+            with ThreadPoolExecutor(1 if flags.lesson else flags.at_once) as pool:
+                kinds = list(pool.map(partial(score, model, solve, flags.show), put))
+            apart = [kind for kind, q in zip(kinds, chosen, strict=True) if q.text in reworded]
+            counted = f"{figures(kinds)} (paraphrased: {figures(apart)})"
+            print(f"paragraph {group}, {name}: {counted}", flush=True)
 
 
 if __name__ == "__main__":
@@ -99,6 +122,7 @@ if __name__ == "__main__":
     parser.add_argument("squad", type=Path)
     parser.add_argument("--half", choices=["tune", "score"], default="score")
     parser.add_argument("--questions", type=int, default=REPORTED, help="in each group")
+    parser.add_argument("--at-once", type=int, default=6, help="questions in parallel")
     parser.add_argument("--seed", type=int, default=0)
     parser.add_argument("--mode", choices=["hybrid", "bm25"], default="hybrid")
     parser.add_argument("--lesson", action="store_true", help="score lesson 05b")

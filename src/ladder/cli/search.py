@@ -39,7 +39,7 @@ def main(argv: list[str]) -> int:
         warn(model.banner)
     for query, hits in zip(queries, found, strict=True):
         if model:
-            _answer(model, index, query, hits, flags)
+            _answer(model, query, hits, flags)
         elif flags.json:
             print_json({"query": query, "hits": [_as_json(hit) for hit in hits]})
         else:
@@ -87,9 +87,7 @@ def _serve(flags: argparse.Namespace) -> int:
     return 0
 
 
-def _answer(
-    model: Model, index: Index, question: str, hits: list[Hit], flags: argparse.Namespace
-) -> None:
+def _answer(model: Model, question: str, hits: list[Hit], flags: argparse.Namespace) -> None:
     def show(event: Event) -> None:
         if event.kind == "notice":
             warn(format_event(event))
@@ -101,7 +99,7 @@ def _answer(
 
     run = Run(model, show, waiting=waiting)
     try:
-        finding = answer_from(run, index, question, hits, flags.mode)
+        finding = answer_from(run, question, hits)
     except LadderError as error:
         if flags.json:
             print_report(Finding("error", str(error)))

@@ -157,7 +157,7 @@ def test_a_newly_ignored_file_leaves_the_server_and_the_cache(repo):
 def test_an_ignored_file_never_reaches_the_model(repo, model):
     write(repo, **{"a.txt": "The password is in the safe.", "secrets.yaml": "password: hunter2"})
     ignore(repo, "secrets.yaml")
-    model.says("Quote: none")
+    model.says('{"answer": null, "sentence": null}')
     done = ladder("search", repo, "What is the password?", "--answer", "--mode", "bm25", "--json")
     assert "Left out 1 file" in done.stderr and "safe" in str(model.requests)
     assert "hunter2" not in f"{model.requests} {done.stdout}"
