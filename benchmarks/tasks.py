@@ -1,6 +1,6 @@
 """Everyday tasks of one to four clauses for the service, each checked by what it stored.
 
-    python benchmarks/tasks.py [--half tune] [--rules] [--keep FILE.jsonl] [--show]
+    python benchmarks/tasks.py [--half tune] [--rules] [--keep FILE.jsonl] [--show] [--jobs N]
 
 A line with no task holds the todos and the memory that the tasks below it start with, unless one is
 `fresh`. A task says, in regular expressions, which todos it `adds`, `drops` and `finishes`, what it
@@ -14,6 +14,7 @@ import re
 import tempfile
 import time
 from collections import Counter
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
 from dataclasses import replace
 from pathlib import Path
@@ -107,15 +108,18 @@ def main(flags: argparse.Namespace) -> None:
         model = replace(live_model(load_settings()), recording=recording, compact=True)
         planner = Planner(lambda task: Run(model))
     start, cases = read_tasks(flags.half)
-    counts: Counter[str] = Counter()
-    for case in cases:
+
+    def report(case: Json) -> str:
         started = time.perf_counter()
         right, reply = attempt(planner, start, case)
         ending = f"{'right' if right else 'wrong'}, {reply['status']} by the {reply['planned_by']}"
-        counts[ending] += 1
         print(f"{ending}, {time.perf_counter() - started:.0f} s: {case['task']!r}", flush=True)
         if flags.show and not right:
             print(*reply["plan"], *reply["results"], reply.get("message", ""), sep="\n")
+        return ending
+
+    with ThreadPoolExecutor(flags.jobs) as pool:
+        counts = Counter(pool.map(report, cases))
     for ending, count in sorted(counts.items()):
         print(f"{count:3} of {len(cases)} {ending}")
 
@@ -126,4 +130,5 @@ if __name__ == "__main__":
     parser.add_argument("--rules", action="store_true", help="plan with no model")
     parser.add_argument("--keep", type=Path)
     parser.add_argument("--show", action="store_true", help="print the steps of each wrong one")
+    parser.add_argument("--jobs", type=int, default=1, help="tasks to run at once")
     main(parser.parse_args())

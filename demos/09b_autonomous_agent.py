@@ -28,9 +28,10 @@ from typing import Annotated, Any
 
 from helpers.agent_database import Database, UnusableDatabase
 from helpers.agent_memory import Json, Memory
-from helpers.agent_prompt import plan_by_model
+from helpers.agent_prompt import ask, plan_by_model
+from helpers.agent_questions import check_whole
 from helpers.agent_rules import plan_by_rules
-from helpers.agent_steps import check_plan, check_whole, fill_in, numbered
+from helpers.agent_steps import check_plan, fill_in, numbered
 from helpers.agent_targets import check_targets
 from helpers.agent_todos import Todos
 from helpers.agent_tools import calculator, recall, remember, search, weather
@@ -63,8 +64,8 @@ def planner(task: str, memory: Memory, rules: bool) -> Json:
     steps = None if rules else plan_by_model(task, values, todos)
     if steps is None:  # No model was asked, or none of its replies passed `check_plan`.
         return {"steps": check_plan(plan_by_rules(task)), "planned_by": "rules"}
-    check_whole(task, steps)
-    check_targets(task, steps, todos, list(values))  # It may delete only what the task names.
+    check_whole(task, steps, ask)  # A plan that is made once cannot decide an "if".
+    check_targets(task, steps, todos, list(values), ask)  # It may change only what the task names.
     return {"steps": steps, "planned_by": "model"}
 
 

@@ -5,6 +5,7 @@ import logging
 import os
 from typing import Any
 
+import jsonschema
 from openai import OpenAI
 
 from .agent_steps import MENU, Step, check_plan, closed
@@ -47,18 +48,7 @@ def plan_by_model(task: str, values: dict[str, Any], todos: list[Any]) -> list[S
         messages.append({"role": "assistant", "content": json.dumps({"steps": steps})})
     messages.append({"role": "user", "content": what_is_known(values, todos) + task})
     for _ in range(ATTEMPTS):
-        request = fitted(
-            model=os.environ["OPENAI_MODEL"],
-            messages=messages,
-            response_format={
-                "type": "json_schema",
-                "json_schema": {"name": "plan", "strict": True, "schema": plan_schema()},
-            },
-            temperature=0,
-        )
-        response = OpenAI().chat.completions.create(**request)
-        text = json_of(response) or "(nothing)"
-        log.info("Model wrote: %s", text)
+        text = reply_to(messages, "plan", plan_schema())
         try:
             reply = json.loads(text)
             return check_plan(reply.get("steps") if isinstance(reply, dict) else reply)
@@ -67,6 +57,30 @@ def plan_by_model(task: str, values: dict[str, Any], todos: list[Any]) -> list[S
             messages.append({"role": "assistant", "content": text})
             messages.append({"role": "user", "content": f"{fault} Try again."})
     return None
+
+
+def ask(messages: list[Any], schema: dict[str, Any]) -> dict[str, Any]:
+    """The reply to a narrow question about the task. Raises ValueError if it does not fit."""
+    try:
+        jsonschema.validate(reply := json.loads(reply_to(messages, "answer", schema)), schema)
+    except (ValueError, jsonschema.ValidationError) as fault:
+        raise ValueError("The model gave no usable answer to a question about it.") from fault
+    return dict(reply)
+
+
+def reply_to(messages: list[Any], name: str, schema: dict[str, Any]) -> str:
+    request = fitted(
+        model=os.environ["OPENAI_MODEL"],
+        messages=messages,
+        response_format={
+            "type": "json_schema",
+            "json_schema": {"name": name, "strict": True, "schema": schema},
+        },
+        temperature=0,
+    )
+    text = json_of(OpenAI().chat.completions.create(**request)) or "(nothing)"
+    log.info("Model wrote: %s", text)
+    return text
 
 
 def what_is_known(values: dict[str, Any], todos: list[Any]) -> str:

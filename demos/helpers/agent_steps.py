@@ -9,7 +9,6 @@ import jsonschema
 Step = dict[str, Any]  # {"tool": ..., "arguments": {...}}
 MOST_STEPS = 12
 REFERENCE = re.compile(r"\{step ?(\d{1,6})\}")  # In an argument: that step's result.
-CONDITION = re.compile(r"\b(?:if|unless)\b[^,.;]*", re.IGNORECASE)
 
 TEXT = {"type": "string", "minLength": 1}
 ID = {"type": "integer", "minimum": 1}
@@ -56,14 +55,6 @@ def check_plan(steps: Any) -> list[Step]:
             if not 1 <= target < number:
                 raise ValueError(f"Step {number} refers to step {target}, not an earlier step.")
     return steps
-
-
-def check_whole(task: str, steps: list[Step]) -> None:
-    """Raises ValueError if there is no step, or if the plan would ignore an "if" of the task."""
-    if not steps:
-        raise ValueError("No tool fits it.")
-    if (condition := CONDITION.search(task)) and not CONDITION.search(json.dumps(steps)):
-        raise ValueError(f"A plan that is made once cannot decide {condition[0]!r}.")
 
 
 def referred_to(value: Any) -> list[int]:

@@ -13,6 +13,8 @@ __path__ = [str(ORIGINAL_COURSE / "demos" / "helpers")]
 if TYPE_CHECKING:  # A type checker does not follow `__path__`.
     from helpers import agent_database as agent_database
     from helpers import agent_memory as agent_memory
+    from helpers import agent_questions as agent_questions
+    from helpers import agent_quotes as agent_quotes
     from helpers import agent_rules as agent_rules
     from helpers import agent_steps as agent_steps
     from helpers import agent_targets as agent_targets
@@ -21,9 +23,13 @@ if TYPE_CHECKING:  # A type checker does not follow `__path__`.
     from helpers import embeddings as embeddings
     from helpers import exact_numbers as exact_numbers
     from helpers import guidance as guidance
+    from helpers import guidance_prompts as guidance_prompts
+    from helpers import guidance_questions as guidance_questions
     from helpers import math_tools as math_tools
     from helpers import pdf_pages as pdf_pages
     from helpers import providers as providers
+    from helpers import retelling as retelling
+    from helpers import signatures as signatures
     from helpers import stated_numbers as stated_numbers
     from helpers import text_files as text_files
     from helpers import thought_tree as thought_tree

@@ -7,7 +7,7 @@ from contextlib import closing
 import pytest
 from ladder.helpers.agent_database import Database
 from ladder.helpers.agent_memory import Memory
-from service_support import assemble, stored
+from service_support import assemble, scripted, stored
 from support import ask, call
 
 from ladder.finished.service.steps import status_of
@@ -40,8 +40,9 @@ def test_the_small_agent(task, status, answer):
 
 def test_a_plan_that_looks_ahead_is_sent_back(model):
     steps = [json.loads(call("todo_add", text=text)) for text in ("{step2}", "milk")]
-    model.says(json.dumps({"steps": steps}), json.dumps({"steps": steps[1:]}))
-    assert ask("09b", "Shop")["answer"]["text"] == "milk" and "earlier step" in model.last_told()
+    model.says(scripted(steps, steps[1:]))
+    assert ask("09b", "Shop")["answer"]["text"] == "milk"
+    assert "earlier step" in model.requests[1]["messages"][-1]["content"]
 
 
 def test_the_lesson_and_the_service_share_one_file(tmp_path):
@@ -78,10 +79,15 @@ def test_the_rules_do_not_overrule_a_model_that_declines(model):
 
 def test_the_lesson_shows_its_model_the_memory_and_refuses_a_condition(model, tmp_path):
     ask("09b", "remember that my manager is P", rules=True, data=tmp_path)
-    model.says(json.dumps({"steps": [{"tool": "todo_add", "arguments": {"text": "umbrella"}}]}))
+    model.says(scripted([json.loads(call("todo_add", text="umbrella"))], condition=True))
     report = ask("09b", "If it is raining in London, add umbrella", data=tmp_path)
-    assert "'manager': 'P'" in model.last_told()
-    assert report["status"] == "declined" and "If it is raining" in report["answer"]
+    assert "'manager': 'P'" in model.requests[0]["messages"][-1]["content"]
+    assert report["status"] == "declined" and "has a condition" in report["answer"]
+
+
+def test_a_plan_does_not_run_if_a_question_about_it_gets_no_answer(model):
+    model.says(f'{{"steps": [{call("todo_add", text="tape")}]}}')
+    assert ask("09b", "Add tape")["status"] == "declined"
 
 
 def test_search_finds_the_sample_documents():
@@ -100,7 +106,7 @@ def test_search_finds_the_sample_documents():
 def test_a_model_deletes_only_what_the_task_names(model, tmp_path, task, written, left):
     start = "remember 900 as budget; add Buy milk to my todos; add Call the vet to my todos"
     ask("09b", start, rules=True, data=tmp_path)
-    model.says(f'{{"steps": [{written}]}}')
+    model.says(scripted([json.loads(written)], names={"milk": "Buy milk"}))
     report = ask("09b", task, data=tmp_path)
     assert report["status"] == ("answered" if left else "declined")
     assert ("Buy milk" if left else "does not clearly name") in str(report["answer"])

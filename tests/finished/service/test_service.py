@@ -8,8 +8,8 @@ import pytest
 from ladder.helpers.agent_database import Database, UnusableDatabase
 from ladder.helpers.agent_memory import SHORT_TERM_ENTRIES, Memory
 from ladder.helpers.agent_tools import calculator
-from service_support import assemble, last, model_planner, steps, todos
-from support import ROOT, call
+from service_support import assemble, last, model_planner, scripted, step, steps, todos
+from support import ROOT
 
 from ladder.errors import BadReply
 from ladder.finished.service.agent import PlanStep
@@ -127,11 +127,10 @@ def test_the_plan_check(tool, arguments, cause):
 
 def test_a_models_plan_is_checked_before_it_runs(database, model):
     agent = assemble(database, model_planner())
-    add = call("todo_add", text="{step1}")
-    model.says(
-        f'{{"steps": [{add}]}}', f'{{"steps": [{call("calculator", expression="2*4")}, {add}]}}'
-    )
-    assert last(agent, "Note twice four")["text"] == "8" and "earlier step" in model.last_told()
+    add = step("Note twice four", "todo_add", text="{step1}")
+    model.says(scripted([add], [step("twice four", "calculator", expression="2*4"), add]))
+    assert last(agent, "Note twice four")["text"] == "8"
+    assert "earlier step" in model.requests[1]["messages"][-1]["content"]
     model.says("I would rather not.")
     assert agent.process_task("a", "Dance")["status"] == "declined"
     assert agent.process_task("a", "list my todos")["planned_by"] == "rules"

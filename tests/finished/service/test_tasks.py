@@ -1,6 +1,5 @@
 """A task is done whole or declined whole: by the rules, and by a scripted model."""
 
-import json
 import sqlite3
 from contextlib import closing
 from pathlib import PureWindowsPath
@@ -8,12 +7,11 @@ from pathlib import PureWindowsPath
 import pytest
 from ladder.helpers.agent_database import Database, read_only_uri
 from ladder.helpers.agent_memory import Memory
-from service_support import assemble, model_planner, plan, step, steps, stored, todos
+from service_support import assemble, model_planner, scripted, step, steps, stored, todos
 from starlette.testclient import TestClient
 from support import ROOT
 
 from ladder.finished.service.agent import PlanStep
-from ladder.finished.service.plan_fixes import fix_steps
 from ladder.finished.service.plan_prompt import what_is_known
 from ladder.finished.service.refusal import Refusal
 from ladder.finished.service.tools import Tools
@@ -87,16 +85,13 @@ def test_the_rules_decline_all_of_a_task_and_name_the_part(database, task, part)
     assert stored(database) == ([], {})
 
 
-def judged(answer):
-    return json.dumps({"fact": "scripted", "answer": answer})
-
-
 def test_the_model_sees_memory_and_todos(agent, database, model):
     Memory(database).add("a", values={"manager": "P"})
     Tools(database, ROOT).call("a", "todo_add", {"text": "oil the hinge"}, "k")
-    model.says(plan(step("Who is my manager?", "recall", key="manager")))
+    model.says(scripted([step("Who is my manager?", "recall", key="manager")]))
     assert agent.process_task("a", "Who is my manager?")["results"][0]["result"] == "P"
-    assert '"manager" = "P"' in model.last_told() and "1. oil the hinge" in model.last_told()
+    told = model.requests[0]["messages"][-1]["content"]
+    assert '"manager" = "P"' in told and "1. oil the hinge" in told
 
 
 def test_a_large_memory_is_cut_to_what_bears_on_the_task():
@@ -119,154 +114,174 @@ def test_a_large_memory_is_cut_to_what_bears_on_the_task():
 )
 def test_a_step_depends_on_an_earlier_result(agent, database, model, word, answer, expected):
     when = f"{word} it rains in London"
-    model.says(
-        plan(
-            step("it rains in London", "weather", word, location="London"),
-            step("add umbrella", "todo_add", when, text="umbrella"),
-            step("and boots", "todo_add", when, text="boots"),
-            step("else add hat", "todo_add", "otherwise", text="hat"),
-        ),
-        judged(answer),
-    )
+    written = [
+        step(when, "weather", location="London"),
+        step("add umbrella", "todo_add", when, text="umbrella"),
+        step("and boots", "todo_add", when, text="boots"),
+        step("else add hat", "todo_add", "otherwise", text="hat"),
+    ]
+    model.says(scripted(written, answer=answer))
     reply = agent.process_task("a", f"{when} add umbrella and boots, else add hat")
     assert reply["status"] == "completed" and stored(database)[0] == expected
-    assert len(model.requests) == 2 and "London: cloudy" in model.last_told()
+    assert sum("London: cloudy" in str(request) for request in model.requests) == 1
     assert [bool(done.get("skipped")) for done in reply["results"][1:]] == [
         text not in expected for text in ("umbrella", "boots", "hat")
     ]
 
 
-@pytest.mark.parametrize("verdict", [judged("unknown"), "I cannot say."])
+@pytest.mark.parametrize("verdict", ["unknown", "I cannot say."])
 def test_a_condition_that_cannot_be_judged_fails_the_task(agent, database, model, verdict):
-    model.says(plan(step("add coal", "todo_add", "if the shed is empty", text="coal")), verdict)
-    assert agent.process_task("a", "add coal if the shed is empty")["status"] == "failed"
+    task = "add coal if the shed is empty"
+    coal = step(task, "todo_add", "if the shed is empty", text="coal")
+    model.says(scripted([coal], answer=verdict))
+    assert agent.process_task("a", task)["status"] == "failed"
     assert stored(database) == ([], {})
 
 
 def test_a_value_is_read_out_of_a_result(agent, database, model):
-    model.says(
-        plan(
-            step("Find the forklifts' bay", "search", query="forklifts"),
-            step("keep it as bay", "remember", key="bay", value="{step1}"),
-        ),
-        judged("bay 4"),
-    )
+    written = [
+        step("Find the forklifts' bay", "search", query="forklifts"),
+        step("keep it as bay", "remember", key="bay", value="{step1}"),
+    ]
+    model.says(scripted(written, answer="bay 4"))
     agent.process_task("a", "Find the forklifts' bay and keep it as bay")
     assert stored(database)[1]["bay"] == "bay 4" and "overnight in bay 4" in model.last_told()
-
-
-def test_a_step_can_name_the_todo_that_an_earlier_one_added(agent, model):
-    model.says(
-        plan(
-            step("add tape", "todo_add", text="tape"),
-            step("tick it", "todo_update", id="{step1}", done=True),
-        )
-    )
-    last = agent.process_task("a", "add tape, tick it")["results"][-1]
-    assert last["result"] == {"id": 1, "text": "tape", "done": True}
 
 
 TAPE = step("Add tape", "todo_add", text="tape")
 
 
+@pytest.mark.parametrize(("tool", "done"), [("todo_finish", True), ("todo_reopen", False)])
+def test_a_step_can_name_the_todo_that_an_earlier_one_added(agent, model, tool, done):
+    model.says(scripted([TAPE, step("mark it", tool, id="{step1}")], names={"TAPE": "tape"}))
+    last = agent.process_task("a", "Add tape, mark it")["results"][-1]
+    assert last["result"] == {"id": 1, "text": "tape", "done": done}
+
+
+FAX = "and fax the order"
+FORECAST = "Keep Oslo's forecast as f"
+ANSWERS = {
+    FAX: ["device"],
+    "然后发传真": ["device"],
+    "and glue": ["add"],
+    "Add tape and twine": ["add", "add"],
+    "What is my limit?": ["answer"],
+    FORECAST: ["answer", "store"],
+}
+
+
 @pytest.mark.parametrize(
     ("task", "written", "cause"),
     [
-        ("Add tape and fax the order", [TAPE, step("fax the order", "cannot")], "fax the order"),
-        ("Add tape and fax the order", [TAPE], "fax the order"),
-        ("Add tape if the roll is used up", [TAPE], "has a condition"),
+        (f"Add tape {FAX}", [TAPE, step(FAX, "cannot")], FAX),
+        (f"Add tape {FAX}", [TAPE], FAX),
+        (f"Add tape {FAX}", [TAPE, step(FAX, "todo_add", text="fax the order")], FAX),
+        (f"Add tape {FAX}", [TAPE, step(FAX, "search", query="the order")], FAX),
+        ("加胶带然后发传真", [step("加胶带", "todo_add", text="胶带")], "然后发传真"),
+        ("Add tape and glue", [TAPE], "'and glue' needs a further step"),
+        ("Add tape and twine", [TAPE | {"part": "Add tape and twine"}], "needs a further step"),
+        ("Add tape if the roll is used up", [TAPE], "task has a condition"),
+        ("Add tape", [TAPE | {"when": "if {step1}"}], "plan has a condition"),
         ("Add tape", [TAPE | {"when": "otherwise"}], "Only a step after"),
         ("Add tape; halve 9", [TAPE, step("halve 9", "calculator", expression="half")], "half"),
         ("Add tape", [{"tool": 5}], "a list"),
-        ("Add tape", [step("Call the vet", "todo_delete", id=1), TAPE], "does not ask"),
+        ("Add tape", [], "no steps"),
+        ("Add tape", [step("Add tape", "todo_add", text="Call the vet")], "does not give"),
+        ("Code 0472", [step("Code 0472", "remember", key="code", value=472)], "does not give"),
         (
-            "Keep Oslo's forecast as f",
-            [step("Keep Oslo's forecast as f", "remember", key="f", value="Oslo's forecast")],
-            "needs the weather",
+            "Add tape. What is my limit?",
+            [TAPE, step("What is my limit?", "remember", key="limit", value="{step1}")],
+            "does not ask to keep",
         ),
+        (FORECAST, [step(FORECAST, "remember", key="f", value="Oslo's forecast")], "to look up"),
     ],
 )
 def test_half_a_plan_never_runs(agent, database, model, task, written, cause):
-    model.says(plan(*written))
+    model.says(scripted(written, asks=ANSWERS, condition="used up" in task))
     reply = agent.process_task("a", task)
     assert reply["status"] == "declined" and cause in reply["message"]
     assert stored(database) == ([], {})
 
 
+def test_a_plan_does_not_run_if_a_question_about_it_gets_no_answer(agent, database, model):
+    model.says(scripted([TAPE]), "I cannot say.")
+    assert agent.process_task("a", "Add tape")["status"] == "declined"
+    assert stored(database) == ([], {})
+
+
+def test_a_second_plan_may_not_lose_what_the_first_had_right(agent, database, model):
+    glue = step("and glue", "remember", key="glue", value="glue")
+    lookups = [step("Add tape", "search", query="tape"), step("and glue", "search", query="glue")]
+    first, second = scripted([TAPE, glue], asks=ANSWERS), scripted(lookups)
+    model.says(first, first, first, first, second)
+    assert "'Add tape' needs a" in agent.process_task("a", "Add tape and glue")["message"]
+
+
+def test_words_that_are_unclear_alone_are_asked_about_within_their_task(agent, database, model):
+    reply = scripted([TAPE, step("call Jo", "todo_add", text="call Jo")])
+    alone = '{"means": "scripted", "asks": ["device"]}'
+    model.says(lambda sent: alone if model.last_told() == "Words: call Jo" else reply(sent))
+    agent.process_task("a", "Add tape, call Jo")
+    assert stored(database)[0] == ["tape", "call Jo"]
+
+
 def test_a_change_that_nobody_asked_for_never_runs(agent, database, model):
     Tools(database, ROOT).call("a", "todo_add", {"text": "Call the vet"}, "k")
-    model.says(plan(TAPE, step("Call the vet", "todo_delete", id=1), TAPE))
-    assert agent.process_task("a", "Add tape")["status"] == "completed"
+    written = [step("Hello there", "cannot"), TAPE, step("Call the vet", "todo_delete", id=1), TAPE]
+    model.says(scripted(written, asks={"Hello there": ["nothing"], "Add tape": ["add"]}))
+    assert agent.process_task("a", "Hello there. Add tape")["status"] == "completed"
     assert stored(database)[0] == ["Call the vet", "tape"]
 
 
-@pytest.mark.parametrize(
-    ("task", "written", "mended"),
-    [
-        (
-            "If it snows in Oslo add tape",
-            [step("If it snows in Oslo", "weather", location="Oslo"), TAPE],
-            [("weather", None), ("todo_add", "If it snows in Oslo")],
-        ),
-        (
-            "Add tape. What is my limit?",
-            [TAPE, step("What is my limit?", "remember", key="limit", value="{step1}")],
-            [("todo_add", None)],
-        ),
-        ("Add tape", [TAPE | {"when": "if {step1}"}], [("todo_add", None)]),
-    ],
-)
-def test_a_slip_with_one_reading_is_mended(task, written, mended):
-    steps = fix_steps(json.loads(json.dumps(written)), task, "")
-    assert [(each["tool"], each.get("when")) for each in steps] == mended
-
-
-def test_references_move_up_when_a_step_is_dropped():
+def test_references_move_up_when_a_step_is_dropped(agent, database, model):
+    when = "if my limit is over 5"
     written = [
-        step("If my limit is over 5", "calculator", expression="limit > 5"),
-        step("halve 8", "calculator", "if my limit is over 5", expression="8 / 2"),
-        step("keep it as x", "remember", "if my limit is over 5", key="x", value="{step2}"),
+        step(when, "calculator", expression="limit > 5"),
+        step("halve 8", "calculator", expression="8 / 2"),
+        step("keep it as x", "remember", when, key="x", value="{step2}"),
     ]
-    steps = fix_steps(written, "If my limit is over 5, halve 8 and keep it as x", "")
-    assert [each["arguments"] for each in steps] == [
-        {"expression": "8 / 2"},
-        {"key": "x", "value": "{step1}"},
-    ]
+    model.says(scripted(written, asks={when: ["nothing"]}, answer="yes"))
+    reply = agent.process_task("a", f"{when}, halve 8 and keep it as x")
+    assert len(reply["plan"]) == 2 and stored(database)[1]["x"] == 4
 
 
 def test_no_value_is_read_out_of_an_empty_search(agent, database, model):
-    model.says(
-        plan(
-            step("Find zebras", "search", query="zebras"),
-            step("keep it as z", "remember", key="z", value="{step1}"),
-        ),
-        judged("z"),
-    )
+    written = [
+        step("Find zebras", "search", query="zebras"),
+        step("keep it as z", "remember", key="z", value="{step1}"),
+    ]
+    model.says(scripted(written, answer="z"))
     assert agent.process_task("a", "Find zebras and keep it as z")["status"] == "failed"
     assert "z" not in stored(database)[1]
 
 
 def test_a_number_that_the_model_worked_out_is_sent_back(agent, database, model):
     part = "Keep 17 * 23 as x"
-    model.says(
-        plan(step(part, "remember", key="x", value=381)),
-        plan(
-            step(part, "calculator", expression="17 * 23"),
-            step(part, "remember", key="x", value="{step1}"),
-        ),
-    )
+    calculated = [
+        step(part, "calculator", expression="17 * 23"),
+        step(part, "remember", key="x", value="{step1}"),
+    ]
+    model.says(scripted([step(part, "remember", key="x", value=381)], calculated))
     agent.process_task("a", part)
-    assert stored(database)[1]["x"] == 391 and "381" in model.last_told()
+    assert stored(database)[1]["x"] == 391 and "381" in str(model.requests[1])
+
+
+@pytest.mark.parametrize(("written", "value"), [("1,200", 1200), ("9,50", 9.5), ("100", 100)])
+def test_a_number_may_be_written_in_another_way(agent, database, model, written, value):
+    model.says(scripted([step(f"x ist {written}", "remember", key="x", value=value)]))
+    agent.process_task("a", f"x ist {written}")
+    assert stored(database)[1]["x"] == value
 
 
 def test_a_condition_is_judged_after_a_pause_and_after_an_outage(agent, database, model):
     task = "let me decide; add tape if I agree"
-    model.says(plan(step("let me decide", "reason", question="?"), TAPE | {"when": "if I agree"}))
+    written = [step("let me decide", "reason", question="?"), TAPE | {"when": "if I agree"}]
+    model.says(scripted(written))
     paused = agent.process_task("a", task)
     model.says((401, {"error": {"message": "no"}}))
     with pytest.raises(Refusal, match="planner's model failed"):
         agent.continue_execution("a", steps(paused), 1, "Agreed")
-    model.says(judged("yes"))
+    model.says(scripted(answer="yes"))
     assert agent.continue_execution("a", steps(paused), 1, "Agreed")["status"] == "completed"
     assert stored(database)[0] == ["tape"] and "Agreed" in model.last_told()
 

@@ -4,19 +4,16 @@ The model is asked one narrow question at a time. Code applies "unless" and "oth
 a small model that is asked to negate often does not.
 """
 
-from functools import partial
 from typing import Any
 
-from ladder.errors import BadReply
-from ladder.finished.agent.repair import chat, with_repair
+from ladder.finished.agent.repair import chat
 from ladder.finished.calls.tool import Schema, object_schema
-from ladder.finished.replies.json_calls import read_object
-from ladder.finished.service.plan_request import ask_for
-from ladder.finished.service.steps import CONDITION, Json, facts, referred_to
+from ladder.finished.service.asking import ask
+from ladder.finished.service.steps import CONDITION, WORDY, Json, referred_to
+from ladder.helpers import agent_quotes
 from ladder.run import Run, call_text
 from ladder.text import as_text, shorten
 
-WORDY = ("weather", "search", "todo_list")  # Only a reader can take a value from their results.
 READ_OUT = ("text", "value", "location", "query", "expression")
 LONGEST_RESULT = 1200  # Characters.
 UNKNOWN = "unknown"
@@ -70,7 +67,7 @@ def _open_arguments(plan: Json) -> list[str]:
     def is_open(name: str, value: Any) -> bool:
         if sources := referred_to(value):
             return not wordy.isdisjoint(sources)
-        return name == "value" and not facts(as_text(value)) <= facts(plan["parts"][at])
+        return name == "value" and not agent_quotes.is_quote(as_text(value), plan["parts"][at])
 
     given = plan["steps"][at]["arguments"]
     return [name for name in given if name in READ_OUT and is_open(name, given[name])]
@@ -85,7 +82,7 @@ def settle(run: Run, plan: Json, known: str) -> Json:
         question = _what_value(plan["parts"][at], step["tool"], step["arguments"], name)
         sources = [plan["results"][n - 1]["result"] for n in referred_to(step["arguments"][name])]
         answer = UNKNOWN if [] in sources else _ask(run, told + question, TEXT)["answer"]
-        if answer.lower() == UNKNOWN:
+        if answer.strip().lower() in ("", UNKNOWN):
             return {"error": f"The results do not show what is needed to {plan['parts'][at]}."}
         settled.setdefault("arguments", {})[name] = answer
     return settled
@@ -100,12 +97,16 @@ def _judge(run: Run, plan: Json, told: str) -> Json:
     condition = CONDITION.fullmatch(when)
     if not (condition and condition["claim"]):
         return {"runs": not judged[-1][1]}
-    choice = TEXT | {"enum": ["yes", "no", UNKNOWN]}
-    reply = _ask(run, told + _is_it_so(condition["claim"]), choice)
+    reply = is_true(run, condition["claim"], told)
     if reply["answer"] == UNKNOWN:
         return {"error": f"Nothing that is known shows whether {condition['claim']}."}
     runs = (reply["answer"] == "yes") == (condition["word"].lower() == "if")
     return {"runs": runs, "because": reply["fact"]}
+
+
+def is_true(run: Run, claim: str, told: str) -> Json:
+    """The `answer` (yes, no or unknown), and the `fact` of those told that decides it."""
+    return _ask(run, told + _is_it_so(claim), TEXT | {"enum": ["yes", "no", UNKNOWN]})
 
 
 def _facts(plan: Json, known: str) -> str:
@@ -125,12 +126,4 @@ def _in_words(done: Json) -> str:
 
 
 def _ask(run: Run, request: str, answer: Schema) -> Json:
-    schema = object_schema(fact=TEXT, answer=answer)
-
-    def read(text: str) -> Json:
-        if not (reply := read_object(text, schema))["answer"].strip():
-            raise BadReply("The answer is empty.")
-        return reply
-
-    propose = partial(ask_for, "answer", schema)
-    return with_repair(run, chat(PROMPT, request, EXAMPLES), propose, read)
+    return ask(run, chat(PROMPT, request, EXAMPLES), object_schema(fact=TEXT, answer=answer))

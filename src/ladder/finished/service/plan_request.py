@@ -1,69 +1,57 @@
-"""Ask a model for the steps of a task, seeing the agent's memory and todos.
+"""Ask a model for a task's checklist: each part of the task, quoted, with the step that does it."""
 
-Each step names the part of the task that it does. That keeps a small model on the task, and lets
-code see what it left out.
-"""
-
+import json
+import re
 from functools import partial
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from ladder.errors import BadReply
 from ladder.finished.agent.repair import Messages, chat, with_repair
-from ladder.finished.calls.schemas import json_format, strict_arguments
-from ladder.finished.calls.tool import Schema, Tool, object_schema
 from ladder.finished.replies.json_calls import find_json
-from ladder.finished.service.plan_fixes import fix_steps
+from ladder.finished.service.asking import ask, reply_to
+from ladder.finished.service.part_question import asked_by
+from ladder.finished.service.plan_check import Check, is_a_sum, is_from
 from ladder.finished.service.plan_prompt import EXAMPLES, PROMPT, request
-from ladder.finished.service.plan_review import Review
+from ladder.finished.service.plan_schema import plan_schema
 from ladder.finished.service.refusal import NotUnderstood
-from ladder.finished.service.steps import TOOLS, Json, check_plan
+from ladder.finished.service.steps import REFERENCE, Json, Step, check_plan, referred_to
+from ladder.helpers import agent_quotes
 from ladder.run import Run
 from ladder.text import as_text
 
-if TYPE_CHECKING:
-    from openai.types.chat import ChatCompletion
-
-TEXT = {"type": "string"}
-NO_TOOL = Tool("cannot", "", object_schema())
-
-
-def _step_schema(tool: Tool) -> Schema:
-    arguments = strict_arguments(tool)
-    if "id" in arguments["properties"]:  # A todo that an earlier step adds has no number yet.
-        arguments["properties"]["id"] = {"type": ["integer", "string"]}
-    name = TEXT | {"enum": [tool.name]}
-    return object_schema(part=TEXT, when=TEXT, tool=name, arguments=arguments)
+ATTEMPTS = 2
+IN_BRACKETS = re.compile(r"[\[<](step ?\d+)[\]>]")  # Or it would be stored as it is.
+# The model is offered `todo_update` as three tools, each with one meaning.
+UPDATES: dict[str, Json] = {
+    "todo_finish": {"done": True},
+    "todo_reopen": {"done": False},
+    "todo_reword": {},
+}
 
 
-STEPS = {"type": "array", "items": {"anyOf": [_step_schema(tool) for tool in [*TOOLS, NO_TOOL]]}}
-
-
-def plan_by_model(run: Run, review: Review) -> Json:
+def plan_by_model(run: Run, task: str, known: str, todos: list[Json], keys: list[str]) -> Json:
     """`steps`, and the `parts` of the task that they do. Raises NotUnderstood or GaveUp."""
+    schema = plan_schema([todo["id"] for todo in todos])
+    check = Check(task, known, todos, keys, partial(ask, run))
 
     def propose(run: Run, repairs: Messages) -> Any:
         # A small model plans whatever the user said last, so the causes go before the task.
         causes = [message["content"] for message in repairs if message["role"] == "user"]
-        messages = chat(PROMPT, request(review.known, review.task, causes), EXAMPLES)
-        return ask_for("plan", object_schema(steps=STEPS), run, messages)
+        return reply_to("plan", schema, run, chat(PROMPT, request(known, task, causes), EXAMPLES))
 
-    return with_repair(run, [], propose, partial(_read, review))
-
-
-def ask_for(name: str, schema: Schema, run: Run, messages: Messages) -> "ChatCompletion":
-    """The one kind of request that the planner makes: JSON that fits a schema."""
-    return run.chat(messages, response_format=json_format(name, schema))
+    return with_repair(run, [], propose, partial(_read, check), ATTEMPTS)
 
 
-def _read(review: Review, text: str) -> Json:
-    written = fix_steps(_written(text), review.task, review.known)
-    parts = [as_text(step.get("part") or review.task) for step in written]
-    for step, part in zip(written, parts, strict=True):
-        if step["tool"] == NO_TOOL.name:
-            raise NotUnderstood(part)
-    if not (steps := check_plan(written)):
-        raise NotUnderstood(review.task)
-    review.check(steps, parts)
+def _read(check: Check, text: str) -> Json:
+    written = [_as_run(step, check) for step in _written(text)]
+    for at in reversed(range(len(written))):
+        if at + 1 not in referred_to(written) and _is_idle(written, at, check):
+            written = _without(written, at)  # If its words did ask for something, `check` says so.
+    for step in written:
+        if step["tool"] == "cannot":
+            raise NotUnderstood(step["part"])
+    steps, parts = check_plan(written), [step["part"] for step in written]
+    check.whole([step | {"part": part} for step, part in zip(steps, parts, strict=True)])
     return {"steps": steps, "parts": parts}
 
 
@@ -72,6 +60,8 @@ def _written(text: str) -> list[Json]:
     steps = found[0].get("steps", found)  # Or a bare list of steps.
     if not (isinstance(steps, list) and all(map(_is_a_step, steps))):
         raise BadReply('Reply with "steps": a list, in which each has a "tool" and "arguments".')
+    if not steps:
+        raise BadReply("The plan has no steps.")
     return steps
 
 
@@ -80,3 +70,40 @@ def _is_a_step(step: Any) -> bool:
         case {"tool": str(), "arguments": dict()}:
             return isinstance(step.get("when") or "", str)
     return False
+
+
+def _as_run(written: Json, check: Check) -> Step:
+    """A step as the executor takes it, with its `part`."""
+    tool = written["tool"]
+    given = json.loads(IN_BRACKETS.sub(r"{\1}", json.dumps(written["arguments"])))
+    if tool in UPDATES:
+        tool, given = "todo_update", given | UPDATES[tool]
+    if isinstance(key := given.get("key"), str) and key not in check.keys:  # As in Home_City.
+        same = (old for old in check.keys if agent_quotes.plain(old) == agent_quotes.plain(key))
+        given["key"] = next(same, key)
+    step = {"part": as_text(written.get("part") or check.task), "tool": tool, "arguments": given}
+    return step | (
+        {"when": written["when"]} if (written.get("when") or "always") != "always" else {}
+    )
+
+
+def _is_idle(steps: list[Step], at: int, check: Check) -> bool:
+    """Whether a step repeats one, or is for no request of the task, or is only its condition."""
+    step = steps[at]
+    if step in steps[:at] or not is_from(step["part"], check.task):
+        return True
+    if step["tool"] == "calculator" and any("when" in later for later in steps[at + 1 :]):
+        return not is_a_sum(as_text(step["arguments"].get("expression", "")))
+    if step["tool"] == "cannot" and len(steps) > 1:
+        return asked_by(step["part"], step["part"], check.ask) == ["nothing"]
+    return False
+
+
+def _without(steps: list[Step], at: int) -> list[Step]:
+    """Later steps move up, and references with them."""
+
+    def moved(reference: re.Match[str]) -> str:
+        return f"{{step{int(reference[1]) - (int(reference[1]) > at)}}}"
+
+    kept: list[Step] = json.loads(REFERENCE.sub(moved, json.dumps(steps[:at] + steps[at + 1 :])))
+    return kept

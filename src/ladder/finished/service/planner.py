@@ -8,7 +8,6 @@ from ladder.errors import BadReply, GaveUp, LadderError
 from ladder.finished.service import dependent_steps
 from ladder.finished.service.plan_prompt import NOTHING_KNOWN
 from ladder.finished.service.plan_request import plan_by_model
-from ladder.finished.service.plan_review import Review
 from ladder.finished.service.queues import MOST_FOR_THE_MODEL, too_many
 from ladder.finished.service.refusal import NotUnderstood, Refusal
 from ladder.finished.service.steps import Json, check_plan
@@ -36,10 +35,10 @@ class Planner:
         last three arguments, which only a model needs."""
         if not self._open_run:
             return _by_rules(task)
-        review = Review(task, known, todos or [], keys or [])
         try:
             with self._reaching_the_model():
-                return plan_by_model(self._open_run(task), review) | {"planned_by": "model"}
+                plan = plan_by_model(self._open_run(task), task, known, todos or [], keys or [])
+                return plan | {"planned_by": "model"}
         except NotUnderstood as part:
             cause = f"No tool does this part: {part}"
         except GaveUp as limit:

@@ -10,13 +10,13 @@ from typing import Any
 from ladder.errors import BadReply
 from ladder.finished.calls.arguments import check_known_arguments, find_tool
 from ladder.finished.calls.tool import Tool, object_schema
-from ladder.helpers import agent_steps, word_stems
+from ladder.helpers import agent_steps
 
 Json = dict[str, Any]
 Step = dict[str, Any]  # {"tool": ..., "arguments": {...}}, and "when" if it has a condition.
 MOST_STEPS, REFERENCE = agent_steps.MOST_STEPS, agent_steps.REFERENCE
 referred_to = agent_steps.referred_to
-CHANGES = ("remember", "todo_add", "todo_update", "todo_delete")
+WORDY = ("weather", "search", "todo_list")  # Only a reader can take a value from their results.
 CONDITION = re.compile(r"(?P<word>if|unless) (?P<claim>.+)|otherwise", re.IGNORECASE | re.DOTALL)
 
 TEXT = {"type": "string", "pattern": r"\S", "maxLength": 4000}
@@ -76,7 +76,3 @@ def status_of(plan: dict[str, Any]) -> str:
     if len(done) == len(plan["steps"]):
         return "completed"
     return "paused" if plan["steps"][len(done)]["tool"] == "reason" else "in_progress"
-
-
-def facts(text: str) -> set[str]:
-    return set(word_stems.terms(text))
