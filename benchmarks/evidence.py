@@ -12,6 +12,7 @@ Needs a live model. --keep saves its replies, so that a run resumes.
 """
 
 import argparse
+import hashlib
 import json
 import random
 import tempfile
@@ -51,6 +52,11 @@ def verdict(outcome: Outcome, references: list[str]) -> str:
         ):
             return "right"
     return "wrong"
+
+
+def key(question: Question) -> str:
+    """What stands for a question in the paraphrases, so that XQuAD's text need not."""
+    return hashlib.sha256(question.text.encode()).hexdigest()[:12]
 
 
 def draw(questions: list[Question], count: int) -> dict[str, list[Question]]:
@@ -102,17 +108,17 @@ def main(flags: argparse.Namespace, scratch: Path) -> None:
         (scratch / name).write_text(files[name], "utf-8")
     solvers = (lesson_solvers if flags.lesson else search_solvers)(scratch, flags.mode)
     rows = map(json.loads, PARAPHRASES.read_text("utf-8").splitlines())
-    reworded = {row["question"]: row["paraphrase"] for row in rows}
+    reworded = {row["of"]: row["paraphrase"] for row in rows}
 
     recording = Recording(flags.keep or scratch / ".replies.jsonl")
     model = replace(live_model(load_settings()), recording=recording, compact=True)
     for name, solve in solvers.items():
         for group, chosen in groups.items():
-            put = [q._replace(text=reworded.get(q.text, q.text)) for q in chosen]
+            put = [q._replace(text=reworded.get(key(q), q.text)) for q in chosen]
             # A lesson finds its model through the environment, so it takes one question at a time.
             with ThreadPoolExecutor(1 if flags.lesson else flags.at_once) as pool:
                 kinds = list(pool.map(partial(score, model, solve, flags.show), put))
-            apart = [kind for kind, q in zip(kinds, chosen, strict=True) if q.text in reworded]
+            apart = [kind for kind, q in zip(kinds, chosen, strict=True) if key(q) in reworded]
             counted = f"{figures(kinds)} (paraphrased: {figures(apart)})"
             print(f"paragraph {group}, {name}: {counted}", flush=True)
 

@@ -82,7 +82,8 @@ def propose(messages: list[Any]) -> tuple[dict[str, Any], str]:
     request = fitted(
         model=os.environ["OPENAI_MODEL"], messages=messages, tools=TOOLS, temperature=0
     )
-    response = OpenAI().chat.completions.create(**request)
+    unguided = {"Tool-Guidance": "off"}  # The model's own calls. Note 06f explains guidance.
+    response = OpenAI().chat.completions.create(**request, extra_headers=unguided)
     return message_of(response), response.choices[0].finish_reason
 
 

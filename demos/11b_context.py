@@ -123,7 +123,8 @@ def complete(history: History, messages: list[Any], functions: list[Any]) -> dic
     """06f's `propose`, which also notes the request's true size."""
     model = os.environ["OPENAI_MODEL"]
     request = fitted(model=model, messages=messages, tools=functions or omit, temperature=0)
-    response = OpenAI().chat.completions.create(**request)
+    unguided = {"Tool-Guidance": "off"}  # Or the count would include the guidance's examples.
+    response = OpenAI().chat.completions.create(**request, extra_headers=unguided)
     tokens = response.usage.prompt_tokens if response.usage else None
     history.counted.append(tokens or 0)  # Not every server counts.
     return message_of(response)

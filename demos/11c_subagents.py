@@ -36,7 +36,6 @@ QUESTIONS = ["What item is in order 1008, and which city is Harbour Lantern in?"
 SERVER = server_address(HERE / "06e_orders_server.py")
 MOST_STEPS = 5
 MOST_REQUESTS = 30  # For the whole team: five steps of a lead could start any number of clerks.
-
 CLERKS = {  # What the lead is told about each, and the tools that it gets. None may cancel.
     "ask_order_clerk": (
         "Ask one question about an order number, a shipment, or late orders.",
@@ -99,7 +98,8 @@ async def agent(
         if len(counted) >= MOST_REQUESTS:
             return "gave_up", f"The team has used all of its {MOST_REQUESTS} requests."
         request = fitted(model=model, messages=messages, tools=functions, temperature=0)
-        response = OpenAI().chat.completions.create(**request)
+        unguided = {"Tool-Guidance": "off"}  # Or the count would include its examples.
+        response = OpenAI().chat.completions.create(**request, extra_headers=unguided)
         tokens = response.usage.total_tokens if response.usage else None
         counted.append(tokens or 0)  # Not every server counts.
         reply = message_of(response)

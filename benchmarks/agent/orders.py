@@ -1,4 +1,4 @@
-"""Questions for lesson 06e's order desk: what descriptions, the plain loop and subagents achieve.
+"""Questions for lesson 06e's order desk: what descriptions and subagents achieve.
 
 No prompt was tuned on these. An answer is right if it holds every fact, as a whole word.
 """
@@ -14,7 +14,6 @@ from typing import Any
 from mcp import Client
 from verdict import Verdict
 
-from ladder.cli import agent
 from ladder.course.catalog import find_lesson
 from ladder.course.running import run_lesson, run_quietly
 from ladder.finished.servers.addresses import python_server
@@ -63,12 +62,9 @@ def first_call(run: Run, case: Case, solver: str) -> Verdict:
 
 
 def whole_answer(run: Run, case: Case, solver: str) -> Verdict:
-    if solver == "ladder agent":
-        outcome = agent.answer(run, case["question"], server=[f'"{DESK.as_posix()}"'])
-    else:
-        number, *flags = solver.split()
-        options = {flag.removeprefix("--"): True for flag in flags}
-        outcome = run_quietly(find_lesson(number), run, case["question"], options)
+    number, *flags = solver.split()
+    options = {flag.removeprefix("--"): True for flag in flags}
+    outcome = run_quietly(find_lesson(number), run, case["question"], options)
     said = as_text(outcome.answer)
     found = (re.search(rf"(?<!\w)({fact})(?!\w)", said, re.IGNORECASE) for fact in case["facts"])
     return Verdict(outcome.status == "answered" and all(found), outcome)
@@ -76,6 +72,5 @@ def whole_answer(run: Run, case: Case, solver: str) -> Verdict:
 
 WORKS = {
     "descriptions": Work("first.jsonl", first_call, ("described", "names only", "vague")),
-    "chains": Work("chains.jsonl", whole_answer, ("06f", "ladder agent")),
     "two-parts": Work("two_parts.jsonl", whole_answer, ("11c --alone", "11c")),
 }

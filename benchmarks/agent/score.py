@@ -3,9 +3,10 @@
     python benchmarks/agent/score.py desks [--solver 06f | pydantic-ai] [--kind lookup] [--jobs 6]
     python benchmarks/agent/score.py everyday
     python benchmarks/agent/score.py first-call --bfcl bfcl90.jsonl
-    python benchmarks/agent/score.py descriptions | chains | two-parts --solver NAME
+    python benchmarks/agent/score.py methods --solver note | tried | route | thinking | python
+    python benchmarks/agent/score.py descriptions | two-parts --solver NAME
 
-The first three have a half to tune on and a half to report, which goes to results/agent.json.
+The first four have a half to tune on and a half to report, which goes to results/agent.json.
 Replies are kept in ladder_output/ under the label, so an interrupted run resumes. Give a --label
 of its own to a run that changes what lies behind the same requests, such as a proxy.
 """
@@ -22,6 +23,7 @@ from typing import Any
 import desk_work
 import everyday
 import first_call
+import methods
 import orders
 from verdict import Verdict
 
@@ -36,7 +38,8 @@ from ladder.model.settings import load_settings
 from ladder.run import Outcome, Run
 from ladder.text import as_text, write_text
 
-WORKS = {"desks": desk_work, "everyday": everyday, "first-call": first_call} | orders.WORKS
+WORKS = {"desks": desk_work, "everyday": everyday, "first-call": first_call}
+WORKS |= {"methods": methods} | orders.WORKS
 
 
 def try_one(flags: argparse.Namespace, number: int, case: dict[str, Any]) -> Attempt:
@@ -73,6 +76,7 @@ def main() -> None:
     parser.add_argument("--label", help="its name in the results, if not the solver's")
     parser.add_argument("--half", choices=["tune", "score"], default="score")
     parser.add_argument("--kind", nargs="+", help="only the cases of these kinds")
+    parser.add_argument("--every", type=positive, default=1, help="only every second or third case")
     parser.add_argument("--bfcl", type=Path, help="the cases for first-call")
     parser.add_argument("--jobs", type=positive, default=1, help="questions at once")
     parser.add_argument("--show", action="store_true", help="print every stage")
@@ -89,6 +93,7 @@ def main() -> None:
         if not set(flags.kind) <= set(kinds):
             parser.error(f"the kinds of {flags.work} are: {', '.join(kinds) or 'none'}")
         cases = {number: case for number, case in cases.items() if case["kind"] in flags.kind}
+    cases = dict(list(cases.items())[:: flags.every])
 
     with ProcessPoolExecutor(flags.jobs) as pool:
         attempts = list(pool.map(partial(try_one, flags), cases, cases.values()))

@@ -175,11 +175,15 @@ class Run:
         return ChatCompletion.construct(**reply)
 
     def complete(
-        self, request: dict[str, Any], narrate: bool = True, relay: Relay | None = None
+        self,
+        request: dict[str, Any],
+        narrate: bool = True,
+        relay: Relay | None = None,
+        unguided: bool = False,
     ) -> dict[str, Any]:
         """The model's reply, in OpenAI's shape. With `narrate` it is also shown as a stage."""
         sent = self._report_request(request)
-        exchange = self._model().exchange(request, self.notice, self.waiting, relay)
+        exchange = self._model().exchange(request, self.notice, self.waiting, relay, unguided)
         reply = exchange.response
         if "chunks" not in reply:
             reply = standardise(reply, turn=len(request["messages"]))

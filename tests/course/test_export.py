@@ -58,7 +58,7 @@ def test_an_export_runs_without_the_course_on_every_provider(lesson, tmp_path, m
             (project / ".env").write_text(f"OPENAI_BASE_URL={model.url}/v1\nOPENAI_MODEL={name}\n")
             done = python(project / lesson.path.name)
         assert done.stdout == f"{expected['status']}: {expected['answer']}\n", done.stderr
-        assert len(model.requests) == expected["model_calls"]
+        assert len(model.requests) == len(replies)
 
     lines = (project / "requirements.txt").read_text().splitlines()
     pinned = {canonicalize_name(line.partition("==")[0]) for line in lines}

@@ -70,10 +70,10 @@ def test_a_request_is_shown_whole(model):
 
 
 def test_in_a_loop_only_the_last_call_and_its_result_are_new():
-    data = played("06f")
+    data = played("02b")
     last = [step for step in data["steps"] if "request" in step][-1]
     new = [data["parts"][number][0] for number, old in last["request"] if not old]
-    assert new == ["assistant message", "tool message"] and len(last["request"]) > 6
+    assert new == ["assistant message", "tool message"] and len(last["request"]) == 6
 
 
 @pytest.mark.parametrize(

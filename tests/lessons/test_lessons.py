@@ -55,7 +55,12 @@ RUNS = [
     (["06f"], "answered", "get_order get_shipment", "Hsinchu"),
     (["06f", "Cancel order 1004."], "declined", "", "not approved"),
     (["06f", "Cancel order 1004.", "--yes"], "answered", "cancel_order", "cancelled"),
-    (["06f", "Where is order 9999?"], "declined", "get_order", "no order 9999"),
+    (
+        ["06f", "Where is order 9999?"],
+        "declined",
+        "get_order get_shipment list_orders find_customer",
+        "no order 9999",
+    ),
     (["07"], "answered", "add multiply", 16),
     (["07", "What is 5 + 7?"], "answered", "add", 12),
     (["07", "What is 10 factorial?"], "answered", "factorial", 3628800),

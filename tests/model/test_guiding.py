@@ -179,14 +179,23 @@ def test_messages_has_a_thinking_block_only_if_asked(client):
 @pytest.mark.parametrize(
     ("options", "wanted"),
     [
-        ({}, (2, False, False)),
-        ({"tool_choice": "required", "parallel_tool_calls": True}, (2, True, True)),
-        ({"tool_choice": {"type": "function", "function": {"name": "add"}}}, (1, True, False)),
+        ({}, (2, False)),
+        ({"tool_choice": "required", "parallel_tool_calls": True}, (2, True)),
+        ({"tool_choice": {"type": "function", "function": {"name": "add"}}}, (1, True)),
     ],
 )
 def test_the_callers_choices_reach_the_method(small, decided, options, wanted):
     live().chat(ASKED, tools=[*TOOLS, {"type": "function", "function": {"name": "f"}}], **options)
-    assert (len(decided[0]["tools"]), decided[0]["must_call"], decided[0]["several"]) == wanted
+    assert (len(decided[0]["tools"]), decided[0]["must_call"]) == wanted
+
+
+@pytest.mark.parametrize("transparent", [False, True])
+def test_a_program_can_turn_it_off_for_one_request(small, transparent):
+    with open_gateway(live(), transparent) as gateway:
+        create = client_of(gateway, gateway.token).chat.completions.create
+        bare = create(**CHAT, extra_headers={"Tool-Guidance": "off"})
+        assert bare.choices[0].message.content == "Unguided."
+        assert create(**CHAT).choices[0].message.tool_calls
 
 
 def test_what_cannot_be_guided_passes_unchanged(client, small, decided):

@@ -157,7 +157,7 @@ def test_shipped_recordings_say_where_they_came_from():
     for path in paths:
         for item in Recording(path).exchanges.values():
             assert item.model == item.response["model"] == path.parent.name
-            assert item.engine.startswith(("Ollama", "llama.cpp")) and re.fullmatch(
+            assert item.engine.startswith(("Ollama", "llama.cpp", "OpenVINO")) and re.fullmatch(
                 r"[\d-]{10}", item.date
             )
 

@@ -103,7 +103,7 @@ class _Handler(Connection):
             if self._knows_the_models(call):
                 self.send_models(call.path, self.server.run.model)
             elif call.path == CHAT and call.method == "POST" and not self.server.transparent:
-                self._complete(call.json)
+                self._complete(call.json, call.is_unguided)
             else:
                 self.server.run.pass_on(call, self.deliver)
 
@@ -150,10 +150,10 @@ class _Handler(Connection):
             return model.provider.settings.builtin or not self.server.transparent
         return not (model.recording and model.recording.find(request_of(call)))
 
-    def _complete(self, request: dict[str, Any]) -> None:
+    def _complete(self, request: dict[str, Any], unguided: bool) -> None:
         match request:
             case {"model": str(), "messages": list(turns)} if all(type(t) is dict for t in turns):
-                reply = self.server.run.complete(request, narrate=False, relay=self.send_chunk)
+                reply = self.server.run.complete(request, False, self.send_chunk, unguided)
             case _:
                 raise Refusal(400, "Send a JSON object with a model and a list of messages.")
         if "chunks" not in reply:

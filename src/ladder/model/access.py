@@ -75,6 +75,7 @@ class Model:
         notice: Callable[[str], None],
         waiting: Waiting = unseen,
         relay: Relay | None = None,
+        unguided: bool = False,
     ) -> Exchange:
         """A chat request, adapted to the provider."""
         key, found = self.recall(request)
@@ -88,7 +89,7 @@ class Model:
         with waiting(partial(self.provider.activity, request["model"])):
             self.provider.prepare(request["model"], notice)
             started = time.perf_counter()
-            response = self.provider.complete(request, notice, relay, inner)
+            response = self.provider.complete(request, notice, relay, inner, unguided)
         seconds = time.perf_counter() - started
         return self.keep(key, request, response, self.provider, request["model"], seconds, inner)
 

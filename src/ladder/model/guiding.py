@@ -84,7 +84,6 @@ class Turn:
             [t.model_dump() | {"parameters": t.parameters or NO_ARGUMENTS} for t in request.chosen],
             self._ask,
             must_call=request.must_call,
-            several=self.body.get("parallel_tool_calls") is True,
             reads_only=reads_only,
         )
         self.reply.reasoning = step.reasoning

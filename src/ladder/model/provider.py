@@ -28,7 +28,7 @@ HOSTED_TIMEOUT = 120
 LOCAL_TIMEOUT = 1800  # A laptop may take many minutes over a prompt that fills the context.
 LOOPBACK = ("localhost", "127.0.0.1", "::1")
 SMALL = 5e9  # Parameters. A model in Ollama that has fewer is guided.
-GUIDANCE_HEADER = "ladder-guidance"  # For `ladder model serve`: `off`, or `client`,
+GUIDANCE_HEADER = "tool-guidance"  # `off`, or for `ladder model serve` also `client`,
 YOURS_TO_GUIDE = 409  # to which it answers this, where it would have guided.
 
 Relay = Callable[[dict[str, Any]], None]  # Takes each chunk of a streamed reply as it comes.
@@ -51,6 +51,10 @@ class Call(NamedTuple):
     @property
     def path(self) -> str:
         return self.target.partition("?")[0].rstrip("/")
+
+    @property
+    def is_unguided(self) -> bool:
+        return self.headers.get(GUIDANCE_HEADER) == "off"
 
     @property
     def is_anthropic(self) -> bool:
@@ -99,6 +103,7 @@ class Provider:
         notice: Callable[[str], None],
         relay: Relay | None = None,
         inner: list[Inner] | None = None,
+        unguided: bool = False,
     ) -> dict[str, Any]:
         """The reply, its `chunks`, or the server's word that it could not read a tool call."""
         adapter, attempt = self.adapters[request["model"]], 1
@@ -107,7 +112,10 @@ class Provider:
         while True:
             inner.clear()
             body = adapter.apply(request)
-            response = self.send(Call.chat(body), notice, inner, guided, adapter.apply)
+            call = Call.chat(body)
+            if unguided:
+                call.headers[GUIDANCE_HEADER] = "off"
+            response = self.send(call, notice, inner, guided, adapter.apply)
             if is_stream(response):
                 return {"chunks": self._read_stream(response, request["model"], relay)}
             text = without_key(response.text, self.settings.key)
@@ -146,7 +154,7 @@ class Provider:
         If the model is guided, `inner` gets what it was really sent, and what it wrote.
         """
         name = call.json.get("model")
-        if not (call.json.get("tools") and type(name) is str):
+        if call.is_unguided or not (call.json.get("tools") and type(name) is str):
             return self._send(call, notice)
         from ladder.model.guiding import Turn, can_guide  # Slow to import.
 

@@ -13,7 +13,7 @@ from ladder.errors import ToolFailure
 from ladder.finished.context import long_results, relevance
 from ladder.finished.context.long_results import LongResults
 from ladder.finished.context.window import estimate
-from ladder.helpers import guidance
+from ladder.helpers import signatures
 
 ABOUT = "Report on this part of the depot, with every figure that the clerks have entered. " * 5
 MANY = [tool(f"report_{n}", f"{n} " + "crate " * 1080, description=ABOUT) for n in range(44)]
@@ -122,7 +122,7 @@ def test_a_long_chat_goes_on_with_a_stable_prefix_and_remembers(model, monkeypat
     endings = [event.text for event in report["run"].events if event.kind == "ended"]
     assert endings == ["Fine."] * 17 and "summarised" in report["notices"]
     sent = [request["messages"] for request in model.requests]
-    shown = guidance.describe if protocol == "guided" else dict
+    shown = signatures.describe if protocol == "guided" else dict
     tools = ([shown(t["function"]) for t in r.get("tools", [])] for r in model.requests)
     assert max(len(json.dumps(both)) for both in zip(sent, tools, strict=True)) < 28_100
     changes = sum(new[: len(old)] != old for old, new in zip(sent, sent[1:], strict=False))

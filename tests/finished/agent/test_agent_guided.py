@@ -13,7 +13,7 @@ from ladder.finished.agent.limits import Limits
 from ladder.finished.agent.loop import solve
 from ladder.finished.agent.protocols import PROTOCOLS
 from ladder.finished.calls.tool import Tool, object_schema
-from ladder.helpers import guidance
+from ladder.helpers import guidance, signatures
 from ladder.model.access import open_model, replay_model
 from ladder.model.recordings import Recording
 from ladder.run import Run, answered
@@ -90,9 +90,9 @@ def test_the_reasoning_goes_back_with_its_call(model, marks):
     assert model.requests[1]["messages"][2]["reasoning_content"] == "Ask."
 
 
-@pytest.mark.parametrize(("words", "all_fit"), [(75, True), (100, False)])
+@pytest.mark.parametrize(("words", "all_fit"), [(65, True), (100, False)])
 def test_tools_are_sized_as_the_guidance_describes_them(model, marks, monkeypatch, words, all_fit):
-    monkeypatch.setattr(guidance, "describe", lambda function: "use " * words)
+    monkeypatch.setattr(signatures, "describe", lambda function: "use " * words)
     tools = [replace(TIDE, name=f"tide_{n}", description="long " * 300) for n in range(37)]
     model.says(calls("tide_30", hour=6), "Low.")
     assert run_loop("guided", tools, "Ask tide 30.")["answer"] == "Low."

@@ -9,12 +9,12 @@ from ladder.finished.calls.tool import Call, Tool
 from ladder.finished.context.window import estimate
 from ladder.finished.replies.calls_in_text import NOT_A_CALL
 from ladder.finished.replies.reading import Answer
-from ladder.helpers import guidance
+from ladder.helpers import signatures
 
 
 class GuidedProtocol(NativeProtocol):
     prompt = "Help the user, with the tools where they are needed."
-    reserved_tokens = 1000  # For the guidance's own instructions and examples.
+    reserved_tokens = 1800  # For the guidance's own instructions and examples.
 
     @property
     def offered(self) -> list[Tool]:
@@ -42,4 +42,4 @@ class GuidedProtocol(NativeProtocol):
 
 
 def _described(tool: Tool) -> str:
-    return guidance.describe(dict(native_tool(tool)["function"]))
+    return signatures.describe(dict(native_tool(tool)["function"]))
