@@ -70,8 +70,8 @@ def search_solvers(folder: Path, mode: Any) -> dict[str, Solver]:
 
     def solve(checks: Sequence[Check], run: Run, question: str) -> Outcome:
         with lock:
-            hits = index.search(question, mode)
-        found = answer_from(run, question, hits, checks)
+            hits, is_far = index.search(question, mode), index.is_far(question, mode)
+        found = answer_from(run, question, hits, is_far, checks)
         return Outcome(found.status, found.answer)
 
     alone = {f"only {check.__name__}": partial(solve, [check]) for check in CHECKS}

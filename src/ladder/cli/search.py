@@ -39,7 +39,7 @@ def main(argv: list[str]) -> int:
         warn(model.banner)
     for query, hits in zip(queries, found, strict=True):
         if model:
-            _answer(model, query, hits, flags)
+            _answer(model, query, hits, index.is_far(query, flags.mode), flags)
         elif flags.json:
             print_json({"query": query, "hits": [_as_json(hit) for hit in hits]})
         else:
@@ -87,7 +87,9 @@ def _serve(flags: argparse.Namespace) -> int:
     return 0
 
 
-def _answer(model: Model, question: str, hits: list[Hit], flags: argparse.Namespace) -> None:
+def _answer(
+    model: Model, question: str, hits: list[Hit], is_far: bool, flags: argparse.Namespace
+) -> None:
     def show(event: Event) -> None:
         if event.kind == "notice":
             warn(format_event(event))
@@ -99,7 +101,7 @@ def _answer(model: Model, question: str, hits: list[Hit], flags: argparse.Namesp
 
     run = Run(model, show, waiting=waiting)
     try:
-        finding = answer_from(run, question, hits)
+        finding = answer_from(run, question, hits, is_far)
     except LadderError as error:
         if flags.json:
             print_report(Finding("error", str(error)))

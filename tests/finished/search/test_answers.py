@@ -5,10 +5,10 @@ import re
 import shutil
 
 import pytest
-from support import ROOT, call, command, ladder, result
+from support import ROOT, call, command, ladder, need_embedder, result
 
 from ladder.finished.search.answering import answer_from
-from ladder.finished.search.index import Hit, Index
+from ladder.finished.search.index import CROWD, Hit, Index
 from ladder.finished.search.passages import Passage
 from ladder.model.access import open_model
 from ladder.run import Run
@@ -239,3 +239,15 @@ def test_ladder_agent_searches_over_mcp(model, tmp_path):
     found = result(done)["calls"][0]["result"]
     assert found["passages"] == [{"place": "guard.txt:5", "text": FREEZER}]
     assert "torn.pdf" in json.dumps(found["warnings"])
+
+
+def test_in_a_crowd_of_passages_a_far_one_is_not_shown_to_the_model(model, tmp_path):
+    need_embedder()
+    trucks = [f"Truck {number} is parked in the yard." for number in range(CROWD)]
+    (tmp_path / "a.txt").write_text("\n\n".join([*trucks, FREEZER]))
+    far = "Which composer wrote an opera about a Venetian gondolier and his yard?"
+    report = result(ladder("search", str(tmp_path), far, "--answer", "--json"))
+    assert (report["status"], report["model_calls"]) == ("declined", 0) and report["hits"]
+    index = Index.of_folder(tmp_path)
+    assert not index.is_far("How cold is the frozen food store?", "hybrid")  # By meaning alone.
+    assert not index.is_far(far, "bm25") and not Index(index.passages[:9]).is_far(far, "hybrid")

@@ -27,10 +27,17 @@ class Finding:
 
 
 def answer_from(
-    run: Run, question: str, hits: Sequence[Hit], checks: Sequence[Check] = CHECKS
+    run: Run,
+    question: str,
+    hits: Sequence[Hit],
+    is_far: bool = False,
+    checks: Sequence[Check] = CHECKS,
 ) -> Finding:
+    """`is_far` is `Index.is_far`. From such hits, a small model would take a wrong sentence."""
     if not hits:
         return Finding("declined", "No passage matches the question.")
+    if is_far:
+        return Finding("declined", "No passage is close to the question.")
     try:
         for choice in choose(run, question, hits):
             if all(check(run, question, choice) for check in checks):

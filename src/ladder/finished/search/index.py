@@ -18,6 +18,8 @@ from ladder.finished.search.word_ranking import BM25, Overlap, Scores
 
 Mode = Literal["keyword", "bm25", "vector", "hybrid"]
 RELATED = 0.25  # Below this similarity, a passage that shares no term is not a match.
+CLOSE = 0.45  # A similarity, or a share of the query's terms. Set on the tuning half of XQuAD.
+CROWD = 100  # Among so many passages, one is on a query's subject by chance.
 
 
 @dataclass(frozen=True)
@@ -90,6 +92,14 @@ class Index:
         if mode == "vector":
             return np.where(meaning >= RELATED, meaning, np.float32(0))
         return fuse(self.bm25.scores(query), meaning)
+
+    def is_far(self, query: str, mode: Mode) -> bool:
+        """Whether the best of a crowd is close to the query neither in meaning nor in words."""
+        by_meaning = mode in ("hybrid", "vector") and self.understands(query)
+        if len(self.passages) < CROWD or not (by_meaning and self.vectors):
+            return False
+        best = int(self.scores(query, mode).argmax())
+        return bool(max(self.vectors.scores(query)[best], self.bm25.coverage(query, best)) < CLOSE)
 
     def understands(self, query: str) -> bool:
         """On other languages the English default model adds only noise, so hybrid leaves it out."""

@@ -62,11 +62,21 @@ class BM25:
             return weak
         return strong + np.float32(TIE_BREAK) * weak * (strong > 0)
 
+    def coverage(self, query: str, passage: int) -> float:
+        """The share of the query's terms that a passage has. Rare terms count most."""
+        asked = {t for t in search_terms(as_asked(query), self.english) if not t.startswith("~")}
+        found = [self.postings.find(term)[0] for term in asked]
+        held = sum(self._rarity(len(passages)) for passages in found if passage in passages)
+        return held / sum(self._rarity(len(passages)) for passages in found) if asked else 1.0
+
+    def _rarity(self, holders: int) -> float:
+        return math.log(1 + (self.size - holders + 0.5) / (holders + 0.5))
+
     def _sum(self, terms: list[str]) -> Scores:
         total = np.zeros(self.size, dtype=np.float32)
         for term in dict.fromkeys(terms):
             passages, counts = self.postings.find(term)
-            rarity = np.float32(math.log(1 + (self.size - len(counts) + 0.5) / (len(counts) + 0.5)))
+            rarity = np.float32(self._rarity(len(counts)))
             weights = rarity * (counts / (self.damping[passages] + counts))
             total[passages] += weights.astype(np.float32)
         return total
