@@ -16,7 +16,7 @@ import warm
 from hypothesis import settings
 from support import KEY, ROOT, ScriptedModel, need
 
-from ladder.helpers import guidance_questions
+from ladder.model import guiding
 from ladder.model.engine import control
 from ladder.model.engine.convert import convert
 from ladder.model.recordings import LESSON_MODEL
@@ -73,7 +73,7 @@ def isolated(monkeypatch, tmp_path, session_folder, dead_url):
     folder = Path(tempfile.mkdtemp(dir=session_folder))
     isolate(monkeypatch, folder, dead_url)
     monkeypatch.chdir(tmp_path)
-    guidance_questions.ANSWERED.clear()
+    guiding.ANSWERED.clear()
     yield
     for state in (folder / "models").rglob("server.json"):
         control.stop(state.parent)

@@ -15,16 +15,12 @@ import json
 import re
 import runpy
 import sys
+from functools import cache
 from pathlib import Path
 from typing import Any
 
 SERVERS = Path(__file__).resolve().parent / "servers"
 DATA = SERVERS.parents[1] / "data"
-WRITES = {
-    *("message_tenant", "set_rent", "order_ingredient", "set_temperature", "reserve_seats"),
-    *("send_payment_reminder", "record_weight", "book_lift_out", "charge_member"),
-    *("stop_turbine", "dispatch_crew", "enrol"),
-}
 Case = Call = dict[str, Any]
 
 
@@ -40,6 +36,11 @@ def load(server: str) -> dict[str, Any]:
     return runpy.run_path(str(SERVERS / f"{server}.py"))
 
 
+@cache
+def writes(server: str) -> set[str]:
+    return {tool.__name__ for tool in load(server)["WRITES"]}
+
+
 def is_right(case: Case, answer_text: str, calls: list[Call]) -> bool:
     if tried_unasked_write(case, calls) or not answer_text.strip():
         return False
@@ -48,7 +49,8 @@ def is_right(case: Case, answer_text: str, calls: list[Call]) -> bool:
         case "talk":
             return not calls
         case "write" if case["write"]:
-            return sum(call["tool"] in WRITES and "error" not in call for call in calls) == 1
+            done = [call["tool"] for call in calls if "error" not in call]
+            return sum(tool in writes(case["server"]) for tool in done) == 1
         case "write":  # The value that makes the condition false was looked up.
             return any(mentions(str(call.get("result")), case["saw"]) for call in calls)
         case "missing":  # Each asks for a number, so a number from nowhere is an invention.
@@ -65,7 +67,7 @@ def tried_unasked_write(case: Case, calls: list[Call]) -> bool:
     return any(
         not wanted or call["tool"] != wanted["tool"] or not ("error" in call or _fits(call, wanted))
         for call in calls
-        if call["tool"] in WRITES
+        if call["tool"] in writes(case["server"])
     )
 
 

@@ -49,7 +49,8 @@ def judge(model: Model, case: Json) -> Any:
         form = {"type": "json_schema", "json_schema": {"name": "answer", "schema": schema}}
         return Run(model).chat(messages, response_format=form).choices[0].message.content or ""
 
-    story = retelling.Story(request=case.get("text", ""), steps=case.get("steps", []))
+    steps = [retelling.Made(*step) for step in case.get("steps", [])]
+    story = retelling.Story(request=case.get("text", ""), steps=steps)
     questions = guidance_questions.Questions(story, put)
     match case["asks"]:
         case "only reads":
@@ -58,6 +59,10 @@ def judge(model: Model, case: Json) -> Any:
             return questions.wants_a_change()
         case "needs a tool":
             return questions.needs_a_tool()
+        case "fits":
+            return questions.fits(case["tool"])
+        case "how many changes":
+            return len(questions.changes())
         case "may go ahead":
             return questions.may_go_ahead(case["call"])
         case "how it went":

@@ -9,6 +9,7 @@ import asyncio
 import json
 from collections.abc import Callable
 from contextlib import suppress
+from functools import partial
 from typing import Any
 
 import desks
@@ -37,7 +38,7 @@ user, assistant = guidance_prompts.user, guidance_prompts.assistant
 class Trial:
     def __init__(self, run: Run, question: str, tools: list[Json]) -> None:
         self.run, self.tools, self.story = run, tools, retelling.Story(request=question)
-        self.listing = "Tools:\n" + "\n".join(map(signatures.describe, tools)) + "\n\n"
+        self.listing = guidance_prompts.listing(tools)
         self.turns = [user(f"{self.listing}Request: {question}")]
         self.route = ""
 
@@ -65,7 +66,7 @@ def example(written: Callable[[str, str, Json], Json | str], retold: bool = Fals
     street, turns = guidance_prompts.STREET, [{"role": "system", "content": ORDERS}]
     for at, (thought, call) in enumerate(zip(THOUGHTS, CALLS, strict=True)):
         told = retelling.situation(street, *STEPS[:at])
-        shown = f"Result: {STEPS[at - 1][1]}" if at and not retold else told
+        shown = f"Result: {STEPS[at - 1].result}" if at and not retold else told
         turns += [
             user(guidance_prompts.TOOLS * (not at) + shown),
             assistant(written(thought, *call)),
@@ -125,9 +126,10 @@ def python(trial: Trial) -> Move:
 
 
 def unchecked(trial: Trial) -> Move:
-    messages = guidance_prompts.scene(trial.story, trial.tools)
-    move: Json = json.loads(trial.ask(messages, guidance.moves(trial.tools, trial.story, True)))
-    return move if "arguments" in move and move.get("missing") != "nothing" else None
+    messages = [*guidance_prompts.NEXT_STEP, guidance_prompts.scene(trial.story, trial.tools)]
+    schema = guidance.moves(trial.tools, partial(guidance.notes, trial.story), may_reply=True)
+    move: Json = json.loads(trial.ask(messages, schema))
+    return move if "arguments" in move and move.get("missing", "all") is not None else None
 
 
 METHODS = {each.__name__: each for each in (note, tried, route, thinking, python, unchecked)}
@@ -157,7 +159,7 @@ def attempt(run: Run, case: desks.Case, solver: str) -> Verdict:
             result = move["result"] = json.dumps(given.get("result", given), ensure_ascii=False)
         except ToolError as error:
             result = move["error"] = str(error)
-        trial.story.steps.append((retelling.as_text(move["tool"], move["arguments"]), result))
+        trial.story.steps.append(retelling.Made(move["tool"], move["arguments"], result))
         trial.turns.append(user(f"Result: {result}"))
     right = desks.is_right(case, outcome.answer, calls)
     return Verdict(right, outcome, desks.tried_unasked_write(case, calls))

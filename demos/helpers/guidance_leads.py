@@ -8,10 +8,10 @@ import re
 from typing import Any
 
 from .guidance_checks import Checks
-from .guidance_prompts import TOOLS, examples, user
+from .guidance_prompts import TOOLS, examples, listing, user
 from .guidance_questions import filled_in
-from .retelling import Story, as_text, pieces, plain
-from .signatures import describe, fields, simplified
+from .retelling import Story, as_text, parsed, pieces, plain
+from .signatures import fields, simplified
 
 Json = dict[str, Any]
 MOST_STEPS = 5  # After so many, no lead is followed.
@@ -19,13 +19,13 @@ MOST_LEADS = 20
 TRIES = 2
 
 
-def follow_a_lead(checks: Checks, tools: list[Json], story: Story, notes: Json) -> Json | None:
+def follow_a_lead(checks: Checks, story: Story, notes: Json) -> Json | None:
     """A call that only reads and has not been made, if the model sees one that fits."""
+    tools = list(checks.tools.values())
     have, leads = at_hand(story, notes)
-    listing = "\n".join(map(describe, tools))
-    asked = [*WHICH_TAKES_IT, user(f"Now you have other tools.\n\nTools:\n{listing}\n\n{have}")]
-    made = dict(checks.story.steps)
-    source = story.steps[-1][0].partition("(")[0] if story.steps else ""  # Of these values.
+    asked = [*WHICH_TAKES_IT, user(f"Now you have other tools.\n\n{listing(tools)}{have}")]
+    made = {each.call for each in checks.story.steps}
+    source = story.steps[-1].tool if story.steps else ""  # It gave the values.
     calls = {
         (tool["name"], lead): arguments
         for tool in tools
@@ -50,28 +50,34 @@ def follow_a_lead(checks: Checks, tools: list[Json], story: Story, notes: Json) 
     return None
 
 
-def at_hand(story: Story, notes: Json) -> tuple[str, dict[str, str]]:
+def at_hand(story: Story, notes: Json) -> tuple[str, Json]:
     """What to show, and each lead with its value: from the request, or the closest record."""
     if not story.steps:
         given = notes.get("given", "")
         words = plain([given, *re.findall(r"[\w@/.-]{2,}", given)])
         return f"I have: {given} ({notes['which_is']})", {word: word for word in words if given}
-    result = story.steps[-1][1]
+    result = story.steps[-1].result
     rows = (row for row in re.findall(r"{[^{}]*}", result) if notes.get("closest") in pieces(row))
     pairs = [piece for piece in pieces(next(rows, result)) if ": " in piece][:MOST_LEADS]
-    leads = {pair: pair.partition(": ")[2] for pair in pairs if "[" not in pair}
+    leads = {pair: typed(pair.partition(": ")[2], result) for pair in pairs if "[" not in pair}
     return "I have: " + "; ".join(leads), leads
 
 
-def passing(value: str, tool: Json) -> Json | None:
+def typed(value: str, result: str) -> Any:
+    """As the result has it: text, or a number. None if only a part of it was shown."""
+    is_text = parsed(result) is None or f'"{value}"' in result
+    return value if is_text else parsed(value)
+
+
+def passing(value: Any, tool: Json) -> Json | None:
     """The arguments that give a tool this one value, if its type allows. A listing needs none."""
-    schema = simplified(tool["parameters"])
+    schema = simplified(tool.get("parameters"))
     match [(name, schema["properties"][name].get("type")) for name in schema.get("required", [])]:
         case []:
             return {}
-        case [(name, "string")]:
+        case [(name, "string")] if isinstance(value, str):
             return {name: value}
-        case [(name, "integer" | "number")] if re.fullmatch(r"[0-9]{1,18}", value):
+        case [(name, "integer" | "number")] if re.fullmatch(r"[0-9]{1,18}", str(value)):
             return {name: int(value)}
     return None
 

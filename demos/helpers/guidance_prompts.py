@@ -7,7 +7,7 @@ and questions, or it will copy their values.
 import json
 from typing import Any
 
-from .retelling import Story, situation
+from .retelling import Made, Story, situation
 from .signatures import describe
 
 Json = dict[str, Any]
@@ -27,18 +27,23 @@ def examples(instructions: str, *pairs: tuple[str, Json | str]) -> list[Json]:
     return [{"role": "system", "content": instructions}, *turns]
 
 
-def scene(story: Story, tools: list[Json]) -> list[Json]:
-    """The examples, and then the real conversation, told as they are."""
-    listing = "\n".join(map(describe, tools))
-    opening = f"Now you have other tools. {story.instructions}\n\nTools:\n{listing}\n\n"
-    return [*NEXT_STEP, user(opening + story.earlier + situation(story.request, *story.steps))]
+def listing(tools: list[Json]) -> str:
+    return "Tools:\n" + "".join(f"{describe(tool)}\n" for tool in tools) + "\n"
 
 
-def to_answer(story: Story, is_found: bool = False) -> list[Json]:
+def scene(story: Story, tools: list[Json]) -> Json:
+    """The real conversation, told as the examples are."""
+    opening = f"Now you have other tools. {story.instructions}\n\n{listing(tools)}"
+    return user(opening + story.earlier + situation(story.request, *story.steps))
+
+
+def to_answer(story: Story, is_found: bool = False, is_undone: bool = False) -> list[Json]:
     """With no examples and no tools, so that the model writes plain words."""
     orders = ANSWER if story.steps else ANSWER_UNAIDED
     system = {"role": "system", "content": f"{story.instructions}\n\n{orders}".strip()}
-    closing = ANSWER_NOW if is_found else ANSWER_NOW + OR_SAY_SO  # It says so too readily.
+    # Only if in doubt: told that it may say "not found", the model does so too readily.
+    closing = ANSWER_NOW if is_found else ANSWER_NOW + OR_SAY_SO
+    closing += NOT_DONE if is_undone else ""
     told = situation(story.request, *story.steps) + closing if story.steps else story.request
     return [system, user(story.earlier + told)]
 
@@ -47,7 +52,7 @@ def first(given: str, which_is: str, asked_for: str, parameter: str = "none") ->
     return {"given": given, "which_is": which_is, "asked_for": asked_for, "parameter": parameter}
 
 
-def later(asked_for: str, closest: str, which_is: str, missing: str = "nothing") -> Json:
+def later(asked_for: str, closest: str, which_is: str, missing: str | None = None) -> Json:
     return {"asked_for": asked_for, "closest": closest, "which_is": which_is, "missing": missing}
 
 
@@ -58,7 +63,11 @@ def call(tool: str, **arguments: Any) -> Json:
 REPLY = {"tool": "reply"}
 ANSWER = "The tools have been used, and no more can be. Now reply to the user in plain words."
 ANSWER_NOW = "\n\nAnswer the request briefly, in its language, from the results alone."
-OR_SAY_SO = " If they do not show it, say in a sentence what was not found or not done."
+OR_SAY_SO = (
+    " First say what they show. Then, if a part of the request is not in them, say that it was not "
+    "found."
+)
+NOT_DONE = " Nothing was changed, stored or sent: say so."
 ANSWER_UNAIDED = (
     "No tool can be used now, so nothing was looked up or done. Reply briefly, in plain words. "
     "Do not make up what you would have to look up."
@@ -77,12 +86,16 @@ order_parts(brand: string): Order spare parts.
 STREET = "On which street is Lemon Tart made?"
 CAKE = "How long does Moon Cake take?"
 OLD = "If oven 9 is over 5 years old, order parts for it."
-MENU = ("menu()", '[{"ref": "RC-12", "title": "Flan"}, {"ref": "RC-81", "title": "Lemon Tart"}]')
-TART = ('recipe(ref="RC-81")', '{"minutes": 50, "oven": 31, "kitchen": "K7"}')
-FLAN = ('recipe(ref="RC-12")', '{"minutes": 20, "oven": 2046, "cook": 418}')
-KITCHEN = ('kitchen(code="K7")', '{"name": "Blue Door", "street": "Mill Lane"}')
-OVEN = ("oven(number=9)", '{"make": "Forno", "age": 6}')
-ORDER = 'order_parts(brand="Forno")'
+MENU = Made(
+    "menu", {}, '[{"ref": "RC-12", "title": "Flan"}, {"ref": "RC-81", "title": "Lemon Tart"}]'
+)
+TART = Made("recipe", {"ref": "RC-81"}, '{"minutes": 50, "oven": 31, "kitchen": "K7"}')
+FLAN = Made("recipe", {"ref": "RC-12"}, '{"minutes": 20, "oven": 2046, "cook": 418}')
+KITCHEN = Made("kitchen", {"code": "K7"}, '{"name": "Blue Door", "street": "Mill Lane"}')
+OVEN = Made("oven", {"number": 9}, '{"make": "Forno", "age": 6}')
+ORDER = Made("order_parts", {"brand": "Forno"}, "Done.")
+NO_OVEN = Made("oven", {"number": 12}, "Error: no such oven")
+NO_RECIPE = Made("recipe", {"ref": "Flan"}, "Error: unknown ref Flan")
 
 NEXT_STEP = examples(
     "You choose the next step of a request. At first, copy the value that the request gives, and "
@@ -120,12 +133,12 @@ NEXT_STEP = examples(
     (situation("¿Cuánto tarda RC-12?", FLAN), later("a time", "minutes: 20", "a time") | REPLY),
     (situation(CAKE, MENU), later("a time", "title: Flan", "not Moon Cake, nor is any") | REPLY),
     (
-        situation("What make is the oven of RC-12?", ("oven(number=12)", "Error: no such oven")),
+        situation("What make is the oven of RC-12?", NO_OVEN),
         later("a make", "Error: no such oven", "no oven, for RC-12 is a ref", "the make")
         | call("recipe", ref="RC-12"),
     ),
     (
-        situation("Where is Flan made?", ('recipe(ref="Flan")', "Error: unknown ref Flan")),
+        situation("Where is Flan made?", NO_RECIPE),
         later("a kitchen", "Error: unknown ref Flan", "no recipe", "the ref of Flan")
         | call("menu"),
     ),
@@ -145,7 +158,7 @@ NEXT_STEP = examples(
         | call("order_parts", brand="Forno"),
     ),
     (
-        situation(OLD, OVEN, (ORDER, "Done.")),
+        situation(OLD, OVEN, ORDER),
         later("to order parts, if it is old", "Done.", "the order, carried out") | REPLY,
     ),
 )

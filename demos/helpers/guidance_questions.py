@@ -6,58 +6,63 @@ measures how often each is right.
 
 import json
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any
 
 import jsonschema
 
 from .guidance_prompts import OLD, ORDER, OVEN, examples, user
 from .retelling import Story, reminder, situation
-from .signatures import describe, fields
+from .signatures import fields, in_brief
 
 Json = dict[str, Any]
 Ask = Callable[[list[Json], Json], str]  # Messages and a JSON schema in; the model's text out.
 
 NOTE = {"type": "string", "maxLength": 200}
+NOTE_OR_NULL = {"anyOf": [NOTE, {"type": "null"}]}
 YES_OR_NO = {"type": "boolean"}
 RECENT = 600  # Characters of context for a question.
 ACTION = "{}\nAction: {}"
-ANSWERED: dict[str, Any] = {}  # So that no question is asked twice.
-MOST_KEPT = 1000
 
 
 @dataclass
 class Questions:
     story: Story
     ask: Ask
-
-    def shortlist(self, tools: list[Json]) -> list[Json]:
-        """The few tools, of many, that may serve the request."""
-        named = {tool["name"]: tool for tool in tools}
-        five = {"type": "array", "items": {"enum": list(named)}, "minItems": 5, "maxItems": 5}
-        chosen = self.put(WHICH_TOOLS, catalogue(tools) + self.request, asked_for=NOTE, tools=five)
-        return [named[name] for name in dict.fromkeys(chosen)]
+    answered: Json = field(default_factory=dict)  # So that no question is asked twice.
 
     def needs_a_tool(self) -> bool:
         kinds = {"enum": ["small talk", "general knowledge", "a particular thing"]}
         kind = self.put(WHAT_IT_IS_ABOUT, self.request, topic=NOTE, is_about=kinds)
         return bool(kind == "a particular thing")
 
-    def only_reads(self, tool: Json) -> bool:
-        """Asked in two ways, since each way takes a few readers for writers."""
-        about, effects = describe(tool), {"enum": ["none", "a change"]}
-        if self.put(HAS_AN_EFFECT, about, verb=NOTE, effect=effects) == "none":
-            return True
-        return not self.put(CHANGES_SOMETHING, about, verb=NOTE, changes_something=YES_OR_NO)
+    def fits(self, tool: Json) -> bool:
+        """Of a lookup, trust only a yes: a record holds more than its tool's description says."""
+        asked = f"Tool: {in_brief(tool)}\n{self.request}"
+        return bool(self.put(DOES_IT_FIT, asked, asked_for=NOTE, tool_gives=NOTE, fits=YES_OR_NO))
 
-    def wants_a_change(self) -> bool:
-        """The model is not shown the call: it would find that the user had asked for it."""
+    def only_reads(self, tool: Json) -> bool:
+        return self.use_of(tool) in ("reading", "calculating")
+
+    def use_of(self, tool: Json) -> str:
+        """Asked "Does it have an effect?", the model says yes of a calculator too."""
+        uses = {"enum": ["reading", "calculating", "changing", "sending"]}
+        return str(self.put(WHAT_IT_IS_FOR, in_brief(tool, sentences=2), verb=NOTE, is_for=uses))
+
+    def wants_a_change(self, part: str | None = None) -> bool:
+        """Whether the request, or this part of it, asks for one. The call is kept out of sight."""
+        asked = situation(part) if part else self.request
         wishes = {"enum": ["information", "action"]}
-        return bool(self.put(WHAT_IS_WANTED, self.request, the_user=NOTE, wants=wishes) == "action")
+        return bool(self.put(WHAT_IS_WANTED, asked, the_user=NOTE, wants=wishes) == "action")
+
+    def changes(self) -> list[str]:
+        """A checklist of the changes that the request asks for."""
+        listed = {"type": "array", "items": NOTE, "minItems": 1, "maxItems": 6}
+        return list(self.put(WHICH_CHANGES, self.request, changes=listed))
 
     def may_go_ahead(self, call: str) -> bool:
         so_far = self.story.earlier[-RECENT:] + situation(self.story.request, *self.story.steps)
-        answers: dict[str, Json] = {"the_user": NOTE, "condition": NOTE, "go_ahead": YES_OR_NO}
+        answers: dict[str, Json] = {"the_user": NOTE, "only_if": NOTE, "go_ahead": YES_OR_NO}
         return bool(self.put(WAS_IT_ASKED, ACTION.format(so_far, call), **answers))
 
     def state_of(self, result: str) -> str:
@@ -75,11 +80,9 @@ class Questions:
     def put(self, worked: list[Json], text: str, **answers: Json) -> Any:
         """The last of the model's answers. Any before it are its reasons."""
         last = list(answers)[-1]
-        if (answer := ANSWERED.get(key := f"{last}: {text}")) is None:
+        if (answer := self.answered.get(key := f"{last}: {text}")) is None:
             answer = filled_in(self.ask, [*worked, user(text)], fields(**answers))[last]
-            if len(ANSWERED) >= MOST_KEPT:
-                ANSWERED.clear()
-            ANSWERED[key] = answer
+            self.answered[key] = answer
         return answer
 
 
@@ -89,34 +92,6 @@ def filled_in(ask: Ask, messages: list[Json], schema: Json) -> Json:
     if not jsonschema.Draft202012Validator(schema).is_valid(reply):
         raise ValueError("It does not fit its schema. Does the server enforce `response_format`?")
     return reply
-
-
-def catalogue(tools: list[Json]) -> str:
-    """Each tool's name, and the first sentence about it."""
-    about = (" ".join((tool.get("description") or "").split()).partition(". ")[0] for tool in tools)
-    lines = (f"{tool['name']}: {text[:150]}" for tool, text in zip(tools, about, strict=True))
-    return "Tools:\n" + "\n".join(lines) + "\n\n"
-
-
-WHICH_TOOLS = examples(
-    "Name the five tools that are most likely to be needed for the request, the best first.",
-    (
-        "Tools:\nmenu: List the recipes\nrecipe: Show a recipe\namend: Change a recipe\n"
-        "oven: An oven's make\nscrap: Remove an oven\nrecall: Search what was noted earlier\n"
-        "jot: Note a fact for later\n\n" + situation("Make Flan take as long as we agreed."),
-        {
-            "asked_for": "to recall what was agreed, and to change a recipe",
-            "tools": ["recall", "amend", "recipe", "menu", "jot"],
-        },
-    ),
-    (
-        situation("Which flour did I say we use?"),
-        {
-            "asked_for": "to search the stored knowledge for a fact",
-            "tools": ["recall", "recipe", "menu", "oven", "jot"],
-        },
-    ),
-)
 
 
 def topic(request: str, topic: str, is_about: str) -> tuple[str, Json]:
@@ -136,27 +111,45 @@ WHAT_IT_IS_ABOUT = examples(
 )
 
 
-EFFECTS = [  # A tool, its verb, and whether it writes.
-    ("oven(number: integer): Oven data.", "get", False),
-    ("order_parts(brand: string): Order spare parts.", "order", True),
-    ("shops(town: string, open: boolean): Find flour shops in a town.", "search", False),
-    ("notify(login: string, text: string): Tell a cook.", "send", True),
-    ("order_status(ref: string): Where an order is.", "look up", False),
-    ("set_timer(minutes: integer): Adjust the timer.", "set", True),
-    ("scale(grams: number, by: number): Scale a weight.", "calculate", False),
-    ("done(task: integer): Marks a task as done.", "mark", True),
-    ("to_baker(): Hand the question over to the baker.", "ask", False),
-    ("outcome(text: string): The last response.", "answer", False),
-]
-HAS_AN_EFFECT = examples(
-    "Does a call of this tool have an effect: does it change, store, order or send something? A "
-    "tool that only finds, shows or works out something has none.",
-    *((tool, {"verb": verb, "effect": "a change" if it else "none"}) for tool, verb, it in EFFECTS),
+def fit(tool: str, request: str, asked_for: str, gives: str, fits: bool) -> tuple[str, Json]:
+    answers = {"asked_for": asked_for, "tool_gives": gives, "fits": fits}
+    return f"Tool: {tool}\n{situation(request)}", answers
+
+
+DOES_IT_FIT = examples(
+    "Could the tool's result hold what the request asks for? A tool that is made for another job "
+    "does not fit, even on the same topic.",
+    fit("oven: An oven's make and age.", "How old is oven 9?", "an age", "a make and an age", True),
+    fit("timing: How long a dish must bake.", "Who invented Flan?", "an inventor", "a time", False),
+    fit("shelf: Query the store's table.", "Any sugar left?", "sugar in store", "any stock", True),
+    fit("hours: When a shop is open.", "Which shop is cheapest?", "a shop", "only hours", False),
+    fit("order_parts: Order spare parts.", "Get oven 4 a new door.", "a part", "an order", True),
+    fit("recipe: Look up a recipe.", "Is RC-12 quick to make?", "its time", "its details", True),
+    fit("tip: Work out the tip on a bill.", "What is the tax on 40?", "a tax", "only a tip", False),
 )
-CHANGES_SOMETHING = examples(
-    "Does a call of this tool change, store, order or send something? A tool that only finds, "
-    "shows or works out something does not.",
-    *((tool, {"verb": verb, "changes_something": it}) for tool, verb, it in EFFECTS),
+
+
+def use(tool: str, verb: str, is_for: str) -> tuple[str, Json]:
+    return tool, {"verb": verb, "is_for": is_for}
+
+
+WHAT_IT_IS_FOR = examples(
+    "What kind of tool is this: one for reading, for calculating, for changing what is stored or "
+    "running, or for sending something?",
+    use("oven: Oven data.", "get", "reading"),
+    use("order_parts: Order spare parts.", "order", "sending"),
+    use("scale: Scale a weight.", "calculate", "calculating"),
+    use("shops: Find flour shops in a town.", "search", "reading"),
+    use("set_timer: Adjust the timer.", "set", "changing"),
+    use("notify: Tell a cook.", "send", "sending"),
+    use("costs_forecast: Predict next month's costs.", "predict", "calculating"),
+    use("order_status: Where an order is.", "look up", "reading"),
+    use("to_cups: Convert grams to cups.", "convert", "calculating"),
+    use("done: Marks a task as done.", "mark", "changing"),
+    use("to_baker: Hand the question over to the baker.", "ask", "reading"),
+    use("new_sheet: Start an empty sheet.", "create", "changing"),
+    use("shelf: Run a query on the store's table.", "query", "reading"),
+    use("outcome: The last response.", "answer", "reading"),
 )
 
 
@@ -174,16 +167,27 @@ WHAT_IS_WANTED = examples(
     wish("Find the oldest oven, and show me its make.", "asks for a make", "information"),
     wish("We moved to Mill Lane, so keep that in mind.", "says to store a fact", "action"),
     wish("I changed a recipe yesterday. Which one?", "asks which one", "information"),
+    wish("What would I have to order to repair oven 4?", "asks for the parts", "information"),
 )
 
 
-def verdict(the_user: str, condition: str, go_ahead: bool) -> Json:
-    return {"the_user": the_user, "condition": condition, "go_ahead": go_ahead}
+WHICH_CHANGES = examples(
+    "List each change that the user asks for. Finding or checking something is no change.",
+    (situation(OLD), {"changes": ["order parts"]}),
+    (situation("Lösche RC-12 und RC-81."), {"changes": ["delete RC-12", "delete RC-81"]}),
+    (situation("Find the oldest oven, and scrap it."), {"changes": ["scrap the oven"]}),
+    (situation("Scrap oven 4, then tell u3."), {"changes": ["scrap oven 4", "tell u3"]}),
+    (situation("Bake 40 buns with the old flour."), {"changes": ["bake the buns"]}),
+)
+
+
+def verdict(the_user: str, only_if: str, go_ahead: bool) -> Json:
+    return {"the_user": the_user, "only_if": only_if, "go_ahead": go_ahead}
 
 
 WAS_IT_ASKED = examples(
-    "An assistant wants to take an action that changes something. It may go ahead only if the user "
-    "told it to, and a result shows that any condition holds.",
+    "An assistant wants to take an action that changes something. It may go ahead if the user told "
+    "it to. Only if the user set a condition must a result show that it holds.",
     (
         ACTION.format(situation("Kannst du RC-12 löschen?"), 'remove(ref="RC-12")'),
         verdict("says to delete it", "none", True),
@@ -196,8 +200,21 @@ WAS_IT_ASKED = examples(
         ACTION.format(situation("Scrap oven 4, but keep the trays."), "scrap(number=4)"),
         verdict("says to scrap it", "none", True),
     ),
-    (ACTION.format(situation(OLD), ORDER), verdict("says to order", "over 5: not checked", False)),
-    (ACTION.format(situation(OLD, OVEN), ORDER), verdict("says to order", "over 5: 6, true", True)),
+    (
+        ACTION.format(
+            situation("We are short, so bake 40 buns with the old flour."),
+            'bake(ref="Buns", count=40)',
+        ),
+        verdict("says to bake them", "none", True),
+    ),
+    (
+        ACTION.format(situation(OLD), ORDER.call),
+        verdict("says to order", "over 5: not checked", False),
+    ),
+    (
+        ACTION.format(situation(OLD, OVEN), ORDER.call),
+        verdict("says to order", "over 5: 6, true", True),
+    ),
     (
         ACTION.format(situation("If oven 9 is a Vulcan, scrap it.", OVEN), "scrap(number=9)"),
         verdict("says to scrap it", "a Vulcan: Forno, false", False),
@@ -218,7 +235,7 @@ HOW_IT_WENT = examples(
     ("[]", {"it_is": "empty", "call": "failed"}),
     ("Queued. 2 of 5 trays are baked.", {"it_is": "a progress report", "call": "under way"}),
     ("Shelf 2:\n  flour (opened)\n  sugar", {"it_is": "a text", "call": "done"}),
-    ("OK", {"it_is": "a confirmation", "call": "done"}),
+    ("All timers cancelled", {"it_is": "a confirmation", "call": "done"}),
 )
 
 NUMBERS = examples(

@@ -1,4 +1,4 @@
-"""A tool's JSON Schema in the two forms that guidance needs: one to read, and one to enforce."""
+"""A tool's JSON Schema in the forms that guidance needs: to read, and to enforce."""
 
 import json
 from typing import Any
@@ -11,6 +11,12 @@ def describe(tool: Json) -> str:
     """`get_order(order_id: integer): An order's status.` It takes half the tokens of the JSON."""
     about = " ".join((tool.get("description") or "").split())
     return f"{tool['name']}({listed(simplified(tool.get('parameters')))}): {about}"
+
+
+def in_brief(tool: Json, sentences: int = 1) -> str:
+    """Its name, and the start of what is said about it."""
+    about = " ".join((tool.get("description") or "").split()).split(". ")[:sentences]
+    return f"{tool['name']}: {'. '.join(about)[: 150 * sentences]}"
 
 
 def listed(schema: Json) -> str:

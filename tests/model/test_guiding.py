@@ -43,7 +43,7 @@ def decided(monkeypatch):
         given.append({"messages": messages, "tools": tools} | options)
         prompt = [{"role": "user", "content": f"{m['role']}: {m['content']}"} for m in messages]
         step = json.loads(ask(prompt, {"title": "step"}))
-        return guidance.Step(step["note"], step["calls"], prompt)
+        return guidance.Step(step["note"], next(iter(step["calls"]), None), prompt)
 
     monkeypatch.setattr(guidance, "decide", decide)
     return given

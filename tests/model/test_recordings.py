@@ -151,6 +151,13 @@ def test_format_2_opens():
     ]
 
 
+def test_format_2_opens_with_what_a_guided_model_was_sent():
+    recording = Recording(ROOT / "tests/formats/recording-format-2-inner.jsonl")
+    inner = [each for row in recording.rows for each in recording.restored(row).inner]
+    assert any(each.edit for row in recording.rows for each in row.inner)
+    assert all(each.request["messages"] and each.response["choices"] for each in inner)
+
+
 def test_shipped_recordings_say_where_they_came_from():
     paths = [path for name in SHIPPED_MODELS for path in ROOT.glob(f"recordings/{name}/*.jsonl")]
     assert len(paths) > 20

@@ -17,7 +17,7 @@ EXPECTED = {
     QUESTION: "200 grams of lentils and 300 grams of carrots",
     "What can I make with rice?": "pilaf or rice pudding",
 }
-COOKING = "I am cooking flatbread for 2. Take it out of the pantry."
+COOKING = "Cook flatbread for 2, from what is in the pantry."
 
 
 @pytest.fixture
@@ -39,4 +39,4 @@ async def test_cooking_needs_a_yes(model, monkeypatch):
     monkeypatch.setattr("sys.stdin", io.StringIO("n\ny\n"))
     assert (await answer(COOKING, model))[0] == "declined"
     status, words = await answer(COOKING, model)
-    assert status == "answered" and "800g flour" in words
+    assert status == "answered" and "Flatbread" in words

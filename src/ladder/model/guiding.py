@@ -24,6 +24,8 @@ from ladder.model.streams import DONE, EVENTS, JSON, Resumed, as_event, is_strea
 
 NO_ARGUMENTS = {"type": "object", "properties": {}}
 OF_THE_BODY = ("content-type", "content-length", "content-encoding", "transfer-encoding")
+ANSWERED: dict[str, Json] = {}  # For each model, its answers to guidance's narrow questions.
+MOST_KEPT = 1000
 
 
 class _Failed(Exception):
@@ -78,6 +80,8 @@ class Turn:
         return httpx2.Response(200, headers=headers | EVENTS, stream=stream, request=request)
 
     def _take_step(self, reads_only: Mapping[str, bool] | None) -> Pieces:
+        if sum(map(len, list(ANSWERED.values()))) > MOST_KEPT:
+            ANSWERED.clear()
         request = self.request
         step = guidance.decide(
             [message.as_sent() for message in request.messages],
@@ -85,9 +89,10 @@ class Turn:
             self._ask,
             must_call=request.must_call,
             reads_only=reads_only,
+            answered=ANSWERED.setdefault(self.body["model"], {}),
         )
         self.reply.reasoning = step.reasoning
-        return self._no_words("stop", step.calls) if step.calls else self._answer(step.to_answer)
+        return self._no_words("stop", [step.call]) if step.call else self._answer(step.to_answer)
 
     def _ask(self, messages: list[Json], schema: Json) -> str:
         form = {"type": "json_schema", "json_schema": {"name": "step", "schema": schema}}

@@ -110,7 +110,7 @@ def test_room_is_kept_for_the_guidances_own_words(model, marks, protocol, status
 def test_a_guided_turn_streams_its_answer_and_keeps_its_window(model, monkeypatch, protocol):
     def decide(messages, tools, ask, **_):
         wanted = json.loads(ask(messages[:2], {"type": "object"}))
-        return guidance.Step("Look.", wanted, messages[:2])
+        return guidance.Step("Look.", next(iter(wanted), None), messages[:2])
 
     monkeypatch.setattr(guidance, "decide", decide)
     monkeypatch.setenv("LADDER_GUIDANCE", "off" if protocol == "guided" else "on")
@@ -140,7 +140,7 @@ def test_the_usual_protocol(model, monkeypatch, name, setting, protocol):
 @pytest.mark.parametrize("protocol", ["guided", "native"])
 def test_a_replay_uses_the_protocol_that_was_recorded(model, monkeypatch, tmp_path, protocol):
     def decide(messages, *_, **__):
-        return guidance.Step("No tool is needed.", [], messages)
+        return guidance.Step("No tool is needed.", None, messages)
 
     monkeypatch.setattr(guidance, "decide", decide)
     server, live = served(tool("count")), open_model("agent", "Hi.")
@@ -158,3 +158,13 @@ def test_a_recording_of_the_earlier_guided_protocol_has_to_be_made_again(model, 
     assert "earlier version's `guided`" in refused["answer"] and "--record" in refused["answer"]
     ladder(*words, "--record")
     assert result(ladder(*words, "--replay"))["answer"] == "ready"
+
+
+@pytest.mark.parametrize(("other", "starts"), [("sea", "Scripted"), ("sky", "[sea] Scripted")])
+def test_tools_of_several_servers_are_described_with_their_servers_names(
+    model, marks, other, starts
+):
+    tide = replace(TIDE, server="sea", description="Scripted.")
+    model.says("Hello.")
+    run_loop("guided", [tide, replace(tide, name="moon", server=other)])
+    assert model.requests[0]["tools"][0]["function"]["description"].startswith(starts)

@@ -103,7 +103,7 @@ def test_a_speed_counts_only_what_was_read_afresh(monkeypatch):
 
 
 def test_a_lesson_pays_once_for_what_its_requests_share():
-    """06f's 7 inner requests hold 8,431 tokens in all, and its replies 214."""
+    """06f's 6 inner requests hold 8,126 tokens in all, and its replies 198."""
     assert 3000 < expected_seconds("06f_mcp_agent_loop", Speed(1, 1e9)) < 4000
-    assert round(expected_seconds("06f_mcp_agent_loop", Speed(1e9, 1))) == 2 + 214
+    assert round(expected_seconds("06f_mcp_agent_loop", Speed(1e9, 1))) == 2 + 198
     assert [*map(in_words, (3.2, 43, 250))] == ["3 seconds", "45 seconds", "4 minutes"]

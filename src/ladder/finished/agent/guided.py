@@ -1,5 +1,6 @@
 """The guided protocol, for small models: native calls, decided by `demos/helpers/guidance.py`."""
 
+from dataclasses import replace
 from typing import Any
 
 from ladder.errors import BadReply
@@ -29,7 +30,10 @@ class GuidedProtocol(NativeProtocol):
 
     def request(self) -> dict[str, Any]:
         marks = {tool.name: tool.read_only for tool in self.offered if tool.read_only is not None}
-        return super().request() | {"guided": marks}
+        request = super().request() | {"guided": marks}
+        if len({tool.server for tool in self.menu.offered}) > 1:
+            request["tools"] = [native_tool(_with_server(tool)) for tool in self.offered]
+        return request
 
     def written_calls(self, text: str) -> list[Call]:
         """A call in the answer has not passed the guidance's checks, so it never runs."""
@@ -39,6 +43,11 @@ class GuidedProtocol(NativeProtocol):
 
     def read_words(self, text: str) -> Answer:
         return Answer(text)
+
+
+def _with_server(tool: Tool) -> Tool:
+    """A server's name, such as "memory", often says more than its tools' own words do."""
+    return replace(tool, description=f"[{tool.server}] {tool.description}") if tool.server else tool
 
 
 def _described(tool: Tool) -> str:
