@@ -39,4 +39,4 @@ async def test_cooking_needs_a_yes(model, monkeypatch):
     monkeypatch.setattr("sys.stdin", io.StringIO("n\ny\n"))
     assert (await answer(COOKING, model))[0] == "declined"
     status, words = await answer(COOKING, model)
-    assert status == "answered" and "Flatbread" in words
+    assert status == "answered" and "800g flour" in words
