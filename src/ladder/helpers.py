@@ -23,7 +23,6 @@ if TYPE_CHECKING:  # A type checker does not follow `__path__`.
     from helpers import embeddings as embeddings
     from helpers import exact_numbers as exact_numbers
     from helpers import guidance as guidance
-    from helpers import guidance_menus as guidance_menus
     from helpers import guidance_prompts as guidance_prompts
     from helpers import guidance_questions as guidance_questions
     from helpers import math_tools as math_tools

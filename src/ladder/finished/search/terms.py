@@ -5,7 +5,7 @@ import unicodedata
 from collections.abc import Sequence
 from functools import lru_cache
 
-from ladder.helpers import word_stems
+from ladder.helpers import retelling, word_stems
 
 COMMON = word_stems.COMMON
 ONLY_ENGLISH = COMMON - {"a", "an", "as", "at", "be", "do", "in", "on", "was", "will", "to", "has"}
@@ -17,7 +17,7 @@ HAN = (
     "\u3040-\u30ff\u3400-\u9fff\uf900-\ufaff\uac00-\ud7af\U00020000-\U0002ffff"  # And kana, hangul.
 )
 THAI = "\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff"  # And Lao, Burmese, Khmer.
-INDIC = "\u0900-\u0963\u0966-\u0dff"  # `\w` alone would break their words at each vowel sign.
+INDIC = retelling.INDIC
 WORD = re.compile(f"[{HAN}]+|[{THAI}]+|(?:[^\\W_{HAN}{THAI}]|[{INDIC}])+")
 ACCENTS = re.compile("[\u0300-\u036f\u0591-\u05c7\u064b-\u065f\u0670\u0640\u00ad\u200b-\u200d]")
 SAME_LETTER = str.maketrans("ıىة", "iيه")
