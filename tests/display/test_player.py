@@ -11,7 +11,7 @@ from support import KEY, call, ladder, python
 
 from ladder.course.notebook import Notebook
 from ladder.display import player
-from ladder.display.steps import compared
+from ladder.display.steps import compared, steps_of
 from ladder.run import Event, Part, Run
 
 
@@ -86,6 +86,7 @@ def test_in_a_loop_only_the_last_call_and_its_result_are_new():
         ([["lead", "x"], ["clerk"]], ["lead", "x", "y"], [4, 1, 0]),  # Another agent came between.
         ([["a", "b"], ["a"]], ["a", "b"], [1, 0]),  # The same conversation, begun again.
         ([["a", "b", "c"]], ["a", "c"], [1, 1]),  # A turn was dropped.
+        ([["a", "b", "c"], ["sum up"]], ["a", "c", "d"], [1, 1, 0]),  # And summarised.
     ],
 )
 def test_what_is_new(earlier, texts, repeated):
@@ -95,12 +96,66 @@ def test_what_is_new(earlier, texts, repeated):
     assert [old for _, old in compared(parts(texts), list(map(parts, earlier)))] == repeated
 
 
+ROLES = {"s": "system", "u": "user", "a": "assistant", "t": "tool"}
+
+
+def sent(turns, kind="sent"):
+    """`s:Rules u:Question`, as a request."""
+    pairs = (turn.split(":", 1) for turn in turns.split())
+    parts = tuple(Part(f"{ROLES[role]} message", text, True) for role, text in pairs)
+    return Event(kind, "", "", parts=(*parts, Part("settings", "{}")))
+
+
+@pytest.mark.parametrize(
+    ("requests", "examples", "reworded"),
+    [
+        pytest.param(["s:S u:x a:y u:Q"], "x y", "", id="first request"),
+        pytest.param(["u:x a:y u:Q"], "x y", "", id="no system prompt"),
+        pytest.param(["s:S u:x a:y t:z u:facts u:Q"], "x y z", "", id="example with a tool"),
+        pytest.param(["s:S u:facts u:Q"], "", "", id="no example"),
+        pytest.param(["s:S u:Q a:Begin"], "", "Begin", id="prefill"),
+        pytest.param(["s:S u:x a:y u:Q", "s:S u:x a:y u:Q a:reply u:R"], "x y", "", id="trimmed"),
+        pytest.param(["s:S u:Q", "s:S u:Q a:unusable u:R"], "", "unusable", id="replaced"),
+        pytest.param(["s:S u:Q", "s:T u:Q a:reply u:R"], "", "", id="new system prompt"),
+        pytest.param(["s:S u:P a:b u:Q", "s:S u:Q a:reply u:R"], "", "", id="old turns dropped"),
+        pytest.param(["s:S u:Q", "s:T u:Q a:y u:R"], "Q y", "", id="second conversation"),
+        pytest.param(["s:S u:Q", "s:S u:x a:reply u:R"], "x reply", "", id="example like a reply"),
+        pytest.param(["s:S u:Q", "s:S u:x a:sum u:Q a:reply u:R"], "x sum", "", id="summary"),
+        pytest.param(
+            ["s:S u:Q a:reply u:Q", "s:S u:Q a:reply u:Q a:reply u:R"],
+            "Q reply",
+            "",
+            id="the example is asked",
+        ),
+    ],
+)
+def test_turns_that_the_model_did_not_write(requests, examples, reworded):
+    reply = Event("received", "", "reply, and more")
+    step = steps_of([event for turns in requests for event in (sent(turns), reply)])[-2]
+    texts = [part.text for part, _ in step.request]
+    assert [texts[at] for at in step.examples] == examples.split()
+    assert [texts[at] for at in step.reworded if at not in step.examples] == reworded.split()
+
+
+def test_a_guided_conversation_and_its_inner_requests_each_have_their_own_examples():
+    inner = [sent("s:G u:x a:y u:scene"), Event("received", "", "{}"), Event("assembled", "", "A")]
+    events = [sent("s:S u:Q", "guided"), *inner, sent("s:S u:Q a:A u:R", "guided"), *inner]
+    found = [(step.examples, step.reworded) for step in steps_of(events) if step.request]
+    assert found == [((), ()), ((1, 2), (2,))] * 2
+
+
+@pytest.mark.parametrize(("number", "count"), [("02b", 0), ("07", 0), ("09a", 2)])
+def test_a_lessons_examples_are_told_from_its_replies(number, count):
+    requests = [step for step in played(number)["steps"] if "request" in step]
+    assert {len(step.get("examples", [])) for step in requests} == {count}
+    assert all(step.get("reworded", []) == step.get("examples", [])[1::2] for step in requests)
+
+
 def test_only_what_a_server_returned_is_the_models():
-    steps = played("10", no_slide=True)["steps"]
+    steps = played("07")["steps"]
     requests = sum("request" in step for step in steps)
     assert requests and sum(step["actor"] == "model" for step in steps) == requests
-    by_code = " ".join(step.get("text", "") for step in steps if step["actor"] == "code")
-    assert "two routes reached 420" in by_code
+    assert [step["actor"] for step in steps if step.get("label") == "Discovered"] == ["code"]
 
 
 @pytest.mark.parametrize("added", ["", "one more line"])

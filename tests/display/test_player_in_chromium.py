@@ -1,5 +1,6 @@
 """How the player behaves in a browser."""
 
+import pytest
 from browsing import HOSTILE, faults_in_each_view
 from support import call, script
 
@@ -38,6 +39,73 @@ def test_the_mark_starts_in_the_right_place_after_an_emoji(page, tmp_path):
     page.goto((tmp_path / "run.html").as_uri())
     page.keyboard.press("End")
     assert page.inner_text("mark") == "new"
+
+
+IN_SIGHT = """mark => {
+    const line = mark.getClientRects()[0], [x, y] = [line.left + 2, line.top + line.height / 2];
+    return mark.getRootNode().elementFromPoint(x, y) === mark;
+}"""
+LONG = "A line.\n" * 200
+
+
+def turn(role, text):
+    return Part(f"{role} message", text, True)
+
+
+def long_conversation():
+    """A long prompt with examples, then long replies, and last a message that grows."""
+    messages = [turn("system", LONG)]
+    messages += [turn("user", "An example"), turn("assistant", HOSTILE)] * 8
+    messages.append(turn("user", "Latest 0"))
+    for number in range(1, 13):
+        yield Event("sent", "", "", parts=(*messages, Part("tools", LONG), Part("settings", "{}")))
+        yield Event("received", "", f"Reply {number}\n{LONG}and the rest")
+        messages.append(turn("assistant", f"Reply {number}\n{LONG}"))
+        messages.append(turn("user", f"Latest {number}"))
+    for text in (LONG, LONG + "Latest of all"):
+        yield Event("sent", "", "", parts=(turn("user", text),))
+
+
+@pytest.mark.parametrize(("width", "alone"), [(1280, True), (390, True), (700, False)])
+def test_new_messages_are_in_sight_without_scrolling(page, width, alone):
+    events = list(long_conversation())
+    page.set_viewport_size({"width": width, "height": 720})
+    page.set_content(player.page("A run", "", events) if alone else player.fragment("", events))
+    page.locator(".track").focus()
+    for number, event in enumerate(events):
+        if event.kind == "sent":
+            marks = page.locator("mark:visible").all()
+            assert len(marks) == min(2, len(event.parts)), number
+            assert all(mark.evaluate(IN_SIGHT) for mark in marks), number
+            assert page.locator(".detail").evaluate("pane => pane.scrollTop") == 0
+        page.keyboard.press("ArrowRight")
+    assert page.inner_text("mark") == "Latest of all"
+
+
+def test_the_latest_of_more_new_messages_than_fit_is_in_sight(page):
+    parts = tuple(turn("tool", f"Result {number}") for number in range(30))
+    page.set_content(player.fragment("", [Event("sent", "", "", parts=parts)]))
+    assert page.locator("mark").last.evaluate(IN_SIGHT)
+
+
+def test_examples_are_one_row_and_all_of_a_request_can_be_opened(page):
+    events = list(long_conversation())[:5]
+    page.set_content(player.page("A run", "", events))
+    page.keyboard.press("End")
+    assert page.locator(".detail summary:visible").all_inner_texts() == [
+        "system message as before",
+        "Examples or earlier history, put in by code (16) as before",
+        "3 messages as before",
+        "assistant message new",
+        "user message new",
+        "tools, settings as before",
+    ]
+    while (closed := page.locator(".detail details:not([open]) > summary:visible")).count():
+        closed.first.click()
+    shown = page.locator(".detail pre:visible").all_text_contents()
+    assert shown == [part.text for part in events[-1].parts]
+    assert page.get_by_text("in the assistant role").count() == 8
+    assert page.locator("img").count() == 0 and faults_in_each_view(page) == []
 
 
 def test_a_run_in_which_nothing_happened_says_so(page, tmp_path):

@@ -1,7 +1,6 @@
 // <ladder-player>: steps through the run in its data-run attribute (see player.py).
 // A run's text only ever becomes text nodes, so none of it can act as markup.
 const ACTORS = { user: "User", code: "Code", model: "Model", tool: "Tool" };
-const LONG = 400; // Characters. A longer schema or list of tools starts folded.
 
 function make(tag, attributes, ...children) {
   const node = document.createElement(tag);
@@ -15,13 +14,46 @@ function folded(open, summary, body) {
   return make("details", open ? { open: "" } : {}, head, make("pre", {}, ...body));
 }
 
-function requestPart([name, text], old) {
-  const isNew = old < text.length;
-  const state = !isNew ? "as before" : old ? "partly new" : "new";
-  const badge = make("span", { class: isNew ? "badge new" : "badge" }, state);
+function badge(parts) {
+  const isNew = parts.some((part) => part.isNew);
+  const state = !isNew ? "as before" : parts.some((part) => part.old) ? "partly new" : "new";
+  return make("span", { class: isNew ? "badge new" : "badge" }, state);
+}
+
+// The open parts share the pane's height, until a click gives one all that it needs.
+function partRow(part) {
+  const { name, text, old, isNew, fold } = part;
+  const note = part.isReworded && make("span", { class: "badge" }, "as code put it");
   const body = [text.slice(0, old), isNew && make("mark", {}, text.slice(old))];
-  const open = isNew && (name.endsWith(" message") || text.length < LONG);
-  return folded(open, [name, " ", badge], body);
+  const row = folded(!fold, [name, " ", badge([part]), note], body);
+  row.classList.toggle("fitted", row.open);
+  row.firstChild.onclick = () => row.classList.remove("fitted");
+  return row;
+}
+
+function foldRow(parts) {
+  const row = (label, rows) => make("details", { class: "fold" }, make("summary", {}, label, " ", badge(parts)), ...rows);
+  if (parts[0].fold === "examples") {
+    const rows = parts.map(({ name, text }) => folded(true, [name.replace(/(.*) message$/, "in the $1 role")], [text]));
+    return row(`Examples or earlier history, put in by code (${parts.length})`, rows);
+  }
+  if (parts.length === 1) return partRow(parts[0]);
+  return row(parts[0].fold === "fields" ? parts.map((part) => part.name).join(", ") : `${parts.length} messages`, parts.map(partRow));
+}
+
+// The examples, each run of unchanged messages and the other fields fold into one row each.
+function requestRows({ request = [], messages = 0, examples = [], reworded = [] }, texts) {
+  const runs = [];
+  request.forEach(([number, old], at) => {
+    const [name, text] = texts[number];
+    const part = { name, text, old, isNew: old < text.length, isReworded: reworded.includes(at) };
+    if (examples.includes(at)) part.fold = "examples";
+    else if (messages && at >= messages) part.fold = "fields";
+    else if (!part.isNew && at < messages - 1) part.fold = "unchanged"; // Never the latest.
+    if (part.fold && part.fold === runs.at(-1)?.[0].fold) runs.at(-1).push(part);
+    else runs.push([part]);
+  });
+  return runs.map(foldRow);
 }
 
 function linesOf(runs) {
@@ -107,6 +139,7 @@ class Player extends HTMLElement {
     this.showTokens();
     this.showDetail(step);
     this.showScript(step.place);
+    this.reveal();
   }
 
   showTokens() {
@@ -124,7 +157,7 @@ class Player extends HTMLElement {
       make("p", { class: "who" }, make("b", { class: step.actor }, ACTORS[step.actor]), " ", step.label),
       make("p", { class: "about" }, step.about, " ", cost.some(Boolean) && `(${cost.filter(Boolean).join(", ")})`),
       step.text && make("pre", { class: `text ${step.actor} ${step.kind}` }, step.text),
-      ...(step.request ?? []).map(([number, old]) => requestPart(parts[number], old)),
+      ...requestRows(step, parts),
       ...messages.map(([name, text], index) => folded(index >= messages.length - 2, [name], [text])),
     ];
     this.detail.replaceChildren(...content.filter(Boolean));
@@ -139,12 +172,15 @@ class Player extends HTMLElement {
     this.source = source;
     this.file.textContent = place ? `${name}, line ${first}` : name;
     [...this.code.children].forEach((line, index) => line.classList.toggle("now", index + 1 >= first && index < last));
-    this.reveal();
   }
 
   reveal() {
     const line = this.code.querySelector(".now");
     if (line) this.code.scrollTop = line.offsetTop - this.code.clientHeight / 3;
+    const rows = [...this.detail.querySelectorAll(".fitted")];
+    for (const row of rows) row.scrollTop = (row.querySelector("mark")?.offsetTop ?? 0) - row.lastChild.offsetTop - 8;
+    const latest = rows.at(-1); // There may be more new messages than the pane has room for.
+    if (latest) this.detail.scrollTop = latest.offsetTop + latest.offsetHeight - this.detail.clientHeight;
   }
 }
 

@@ -90,6 +90,9 @@ def _data(banner: str, steps: Sequence[Step]) -> dict[str, Any]:
             "about": step.about,
             "text": _shown(step.text),
             "request": [[number(parts, p), _unmarked(p.text, old)] for p, old in step.request],
+            "messages": sum(part.is_message for part, _ in step.request),  # They come first.
+            "examples": step.examples,
+            "reworded": step.reworded,
             "mcp": [number(parts, part) for part in step.mcp],
             "place": place and [number(sources, place.source), place.first, place.last],
             "tokens": step.tokens,

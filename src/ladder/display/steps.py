@@ -1,7 +1,9 @@
 """A run's events as the steps of the player: who acted, and what is new in each request."""
 
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from itertools import pairwise
 from os.path import commonprefix
 from typing import Literal
 
@@ -27,6 +29,8 @@ ROLES: dict[Kind, tuple[Actor, str]] = {  # Who acts, and what a newcomer should
     "failed": ("tool", "The call failed, and this is why."),
     "ended": ("code", "The script returns this to the user."),
 }
+INSTRUCTIONS = ("system message", "developer message")
+MODEL_SIDE = ("assistant message", "function_call", "reasoning")  # The last two: Responses API.
 
 
 @dataclass(frozen=True)
@@ -36,6 +40,8 @@ class Step:
     text: str
     place: Place | None = None
     request: tuple[tuple[Part, int], ...] = ()  # Each part, and how much of it was sent before.
+    examples: tuple[int, ...] = ()  # Indices in `request`: see `examples_in`,
+    reworded: tuple[int, ...] = ()  # and assistant turns that are no reply, whole or trimmed.
     mcp: tuple[Part, ...] = ()
     tokens: int = 0
     seconds: float = 0.0
@@ -53,12 +59,18 @@ def steps_of(events: Sequence[Event]) -> list[Step]:
     steps: list[Step] = []
     requests: list[tuple[Part, ...]] = []
     guided: list[tuple[Part, ...]] = []
+    replies: list[str] = []
     for event in _as_they_went(events):
         step = Step(event.kind, event.label, event.text, event.place)
         step = replace(step, tokens=event.tokens, seconds=event.seconds)
         last = steps[-1] if steps else None
         if event.kind == "note" and set(event.text) == {"-"}:
             continue  # A rule across the terminal.
+        if event.kind in ("received", "assembled"):
+            replies.append(event.text)
+        elif event.kind in ("sent", "guided"):
+            examples = examples_in(event.parts, requests + guided, replies)
+            step = replace(step, examples=examples, reworded=_reworded(event.parts, replies))
         if event.kind == "sent":
             marked = compared(event.parts, requests)
             requests.append(event.parts)
@@ -101,7 +113,8 @@ def compared(
 ) -> tuple[tuple[Part, int], ...]:
     """Each part, with how many of its characters were in the request that this one goes on from.
 
-    That is usually the last one, but a lead agent goes on from before its subagent's.
+    That is usually the last one, but a lead agent goes on from before its subagent's, and
+    a history that was shortened from the last request that began as it does.
     """
     messages = _messages(request)
 
@@ -109,9 +122,54 @@ def compared(
         before = _messages(other)
         return len(before) < len(messages) and before == messages[: len(before)]
 
-    last = earlier[-1] if earlier else ()
+    alike = [other for other in earlier if other[:1] == request[:1]] or earlier
+    last = alike[-1] if alike else ()
     base = next(filter(is_continued, reversed(earlier)), last)
     return tuple(zip(request, _repeated(request, base), strict=True))
+
+
+def examples_in(
+    request: Sequence[Part], earlier: Sequence[Sequence[Part]], replies: Sequence[str]
+) -> tuple[int, ...]:
+    """The turns before the question that the model was first asked in this conversation.
+
+    They are a prompt's examples, or a saved or summarised history: a request does not say which.
+    """
+    messages, asked = _messages(request), list(filter(None, map(_messages, earlier)))
+    turns = [at for at, part in enumerate(messages) if part.name in MODEL_SIDE]
+    first_reply = next((at for at in turns if _is_reply(messages[: at + 1], asked, replies)), None)
+    names = [part.name for part in messages[:first_reply]]
+    while names and names.pop() != "user message":  # The question, and whatever follows it.
+        pass
+    while names and names[-1] in ("user message", *INSTRUCTIONS):  # What leads up to it.
+        names.pop()
+    return tuple(at for at, name in enumerate(names) if name not in INSTRUCTIONS)
+
+
+def _is_reply(messages: list[Part], asked: Sequence[list[Part]], replies: Sequence[str]) -> bool:
+    """Whether the last message stands where an earlier request ended, however it was trimmed."""
+    *before, turn = messages
+    return (
+        before in asked
+        or any(  # Old turns may have gone, or the system prompt changed.
+            before[-1:] == other[-1:]
+            and (other[-1], turn) not in pairwise(other)  # The user asked an example's question.
+            and (before[0] == other[0] or _is_from(turn, replies))
+            for other in asked
+        )
+    )
+
+
+def _reworded(request: Sequence[Part], replies: Sequence[str]) -> tuple[int, ...]:
+    turns = ((at, part) for at, part in enumerate(request) if part.name == "assistant message")
+    return tuple(at for at, turn in turns if not _is_from(turn, replies))
+
+
+def _is_from(turn: Part, replies: Sequence[str]) -> bool:
+    """Whether a reply has this text from the start of a line, or calls the same tool."""
+    called = re.findall(r'"name": "([^"]+)"|^name: (.+)', turn.text, re.MULTILINE)
+    pieces = [turn.text.strip(), *(f"tool call: {''.join(name)} " for name in called)]
+    return any(f"\n{piece}" in f"\n{reply}" for reply in reversed(replies) for piece in pieces)
 
 
 def _messages(request: Sequence[Part]) -> list[Part]:
