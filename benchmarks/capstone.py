@@ -37,13 +37,14 @@ async def lesson(question: str) -> tuple[str, Any]:
     async with Client(peers.server()["mcp"]) as client:
         names = peers.LESSON.load()
         tools = await names["discover"](client)
-        status, result = await names["solve"](question, client, tools, names["MOST_STEPS"])
+        status, result = await names["solve"](question, client, tools)
     return status, result.value if status == "answered" else result
 
 
 SOLVERS = {
     "lesson": lesson,
-    "chain-of-thought": peers.chain_of_thought,
+    "no-tools": peers.no_tools,
+    "no-tools-thinking": peers.thinking,
     "pydantic-ai": peers.pydantic_ai,
     "smolagents": peers.smolagents,
 }
@@ -59,13 +60,11 @@ def try_one(solver: str, task: Probe) -> Attempt:
     used = [
         item.response["usage"] for key, item in journal.exchanges.items() if key in journal.used
     ]
-    cached = sum((item.get("prompt_tokens_details") or {}).get("cached_tokens", 0) for item in used)
     return Attempt(
         answered=outcome.status == "answered",
         right=abs(number) < 1e300 and abs(number - task.expect.answer) <= 0.005,
         calls=run.model_calls,
         tokens=run.tokens,
-        read=sum(item["prompt_tokens"] for item in used) - cached,
         written=sum(item["completion_tokens"] for item in used),
     )
 

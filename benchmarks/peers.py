@@ -10,11 +10,19 @@ from fractions import Fraction
 from functools import cache
 from typing import Any
 
+from openai import OpenAI
+
 from ladder.course.catalog import find_lesson, make_helpers_importable
 from ladder.helpers import exact_numbers, math_tools, stated_numbers
 
 LESSON = find_lesson("10")
 MOST_STEPS = 6
+MOST_TOKENS = 800  # In one reply. With no limit, a model that repeats itself fills its window.
+THINKING = 512  # Tokens.
+NO_TOOLS = (  # The best of three prompts on the tuning questions.
+    "Reason step by step, in a few short plain sentences. Write each sum as an equation with "
+    "numbers only. End with a line `FINAL_ANSWER: [number]`."
+)
 TIMEOUT = 3600  # A reply is slow when many questions share the engine, and a retry would be waste.
 
 
@@ -34,10 +42,26 @@ def _last_number(text: Any) -> tuple[str, Any]:
     return ("answered", float(Fraction(numbers[-1]))) if numbers else ("gave_up", text)
 
 
-def chain_of_thought(question: str) -> tuple[str, Any]:
-    """No tool: the very request that the lesson uses as its check."""
-    method, said = LESSON.load()["check"](question)
-    return _last_number(said or method)
+def _reply(question: str, begun: str = "", **options: Any) -> str:
+    """The model's text, going on from what has been `begun` for it."""
+    messages: list[Any] = [{"role": "user", "content": f"{question}\n{NO_TOOLS}"}]
+    messages += [{"role": "assistant", "content": begun}] if begun else []
+    response = OpenAI(timeout=TIMEOUT).chat.completions.create(
+        model=os.environ["OPENAI_MODEL"], messages=messages, temperature=0, **options
+    )
+    return response.choices[0].message.content or ""
+
+
+def no_tools(question: str) -> tuple[str, Any]:
+    return _last_number(_reply(question, max_tokens=MOST_TOKENS))
+
+
+def thinking(question: str) -> tuple[str, Any]:
+    """SmolLM3's thinking mode, cut off at a budget. Unless it is begun, the model skips it."""
+    mode = {"extra_body": {"chat_template_kwargs": {"think": True}}}
+    thought = _reply(question, "<think>\nOkay,", max_tokens=THINKING, stop="</think>", **mode)
+    begun = f"<think>{thought.removeprefix('<think>')}\n</think>\nFINAL_ANSWER: ["
+    return _last_number(_reply(question, begun, max_tokens=30, stop="]", **mode))
 
 
 def pydantic_ai(question: str) -> tuple[str, Any]:
@@ -65,7 +89,7 @@ def pydantic_ai(question: str) -> tuple[str, Any]:
             "your own arithmetic. End your last message with a line `Answer: number`."
         ),
         tools=[calculate],
-        model_settings={"temperature": 0, "timeout": TIMEOUT},
+        model_settings={"temperature": 0, "timeout": TIMEOUT, "max_tokens": MOST_TOKENS},
         retries=3,
     )
     try:
@@ -92,7 +116,10 @@ def smolagents(question: str) -> tuple[str, Any]:
     agent = CodeAgent(
         tools=[calculate],
         model=OpenAIServerModel(
-            os.environ["OPENAI_MODEL"], client_kwargs={"timeout": TIMEOUT}, temperature=0
+            os.environ["OPENAI_MODEL"],
+            client_kwargs={"timeout": TIMEOUT},
+            temperature=0,
+            max_tokens=MOST_TOKENS,
         ),
         instructions=(
             "The task is a math problem. Reason step by step in your Thought, and leave the "

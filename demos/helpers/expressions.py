@@ -78,10 +78,12 @@ def evaluate(text: str, names: Mapping[str, Any], functions: Functions) -> Any:
                 digits = str(ast.get_source_segment(text, node))
                 lost = isinstance(constant, float) and Decimal(digits) != Decimal(str(constant))
                 return float(constant) if lost else read(constant)
+            case ast.Constant(str() as word):
+                return word
             case ast.Name(name) if name in names:
                 return names[name]
             case ast.Name(name):
-                raise Unreadable(f"{name} has no value. Give it one in an earlier step.")
+                raise Unreadable(f"{name} has no value. Write every step again, with one for it.")
             case ast.List(items):
                 return [number(item) for item in items]
             case ast.UnaryOp(ast.USub() | ast.UAdd() as sign, operand):
@@ -92,8 +94,10 @@ def evaluate(text: str, names: Mapping[str, Any], functions: Functions) -> Any:
                 if name not in (known := {**BUILT_IN, **functions}):
                     raise Unreadable(f"There is no function named {name}.")
                 result = known[name](*map(value, given))
-                if isinstance(result, list) and len(result) > LONGEST:
+                if isinstance(result, list | str) and len(result) > LONGEST:
                     raise ValueError(f"A list is too long: the limit is {LONGEST:,} items.")
+                if isinstance(result, float):
+                    return limited(result)
                 return Fraction(result) if type(result) is int else result
         raise SyntaxError
 
@@ -114,6 +118,8 @@ def steps_of(text: str) -> list[list[str]]:
     """Each step, cut at its `=` signs."""
     if len(text) > LONGEST:
         raise Unreadable(f"That is too long: the limit is {LONGEST:,} characters.")
+    if re.search("[\"']", re.sub(r"""(["'])[A-Za-z ]*\1""", "", text)):  # Or it would be rewritten.
+        raise Unreadable("Cannot calculate with quoted text, unless it is letters and spaces.")
     for pattern, replacement in AS_PYTHON.items():
         text = re.sub(pattern, replacement, text)
     for pattern, advice in DOUBTFUL.items():
@@ -139,6 +145,8 @@ def run(steps: list[list[str]], names: dict[str, Any], functions: Functions) -> 
             if not claim and evaluate(other, names, functions) != result:
                 raise ValueError(f"`{first[:80]}` is not `{other[:80]}`. Write one step at a time.")
         names[name] = result
+    if isinstance(result, str):
+        raise Unreadable(f"`{result[:80]}` is not a number.")
     return result
 
 

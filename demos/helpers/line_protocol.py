@@ -15,12 +15,55 @@ MOVE = re.compile(
     )*)""",
     re.VERBOSE | re.MULTILINE,
 )
+OPERATION = re.compile(r"[\w)] *[-+*/%^!×÷−(]|\dx")
 
 
 def describe(tool: Tool) -> str:
     """A tool's line in the prompt has the form of a call to it."""
     about = " ".join((tool.description or "").split())
     return f"{'|'.join([tool.name, *tool.input_schema['properties']])}: {about}"
+
+
+def first_move(turn: str) -> tuple[str, str, str]:
+    """The turn up to the end of its first move, since the rest is made up; the label; its text."""
+    if not (move := MOVE.search(turn)):
+        raise ValueError("Write a short FUNCTION_CALL, FINAL_ANSWER or FALLBACK line.")
+    kept, label, rest = turn[: move.end()], move[1], move[2].strip()
+    if label == "FUNCTION_CALL":
+        return kept, label, rest
+    if label == "FINAL_ANSWER":
+        return kept, label, rest.partition("\n")[0]
+    return kept, "FALLBACK", rest.strip("[]") or "No tool can help with that."
+
+
+def final_answer(prose: str) -> str:
+    """What follows the last FINAL_ANSWER label, if there is one."""
+    answers = re.findall(r"FINAL_ANSWER\**:[*\s]*(.*)", prose)
+    return answers[-1].strip("[]`* ") if answers else ""
+
+
+def read_call(line: str, tools: dict[str, Tool]) -> dict[str, Any]:
+    """`name|a|b` as a checked call."""
+    tool, values = split_call(line, tools)
+    fields = tool.input_schema["properties"]
+    if len(values) > len(fields):  # Dropping the rest would give a wrong sum, and no error.
+        raise ValueError(f"Too many arguments: {tool.name} takes only {', '.join(fields)}.")
+    if tool.name == "calculate":
+        worked_out("".join(values))
+    return {"tool": tool.name, "arguments": name_arguments(tool, values)}
+
+
+def worked_out(steps: str) -> str:
+    """The steps, unless they end at a guess: `answer = 420` would become a tool's result."""
+    is_worked: dict[str, bool] = {}
+    last = False
+    for step in filter(str.strip, re.split("[;\n]", steps)):
+        sides = [side.strip() for side in step.split("=")]
+        last = bool(OPERATION.search(step)) or is_worked.get(sides[-1], False)
+        is_worked[sides[0]] = last
+    if not last:
+        raise ValueError("The last step works nothing out. Write the whole calculation.")
+    return steps
 
 
 def split_call(line: str, tools: dict[str, Tool]) -> tuple[Tool, list[Any]]:

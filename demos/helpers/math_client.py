@@ -1,7 +1,7 @@
 """The client's side of lesson 10's server: its tools, their results, and the slide."""
 
 import logging
-import re
+import math
 import webbrowser
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -16,7 +16,24 @@ log = logging.getLogger("lesson")
 
 class Result(NamedTuple):
     text: str  # Exact, or marked as rounded: 1/3, ~1.414.
-    value: object  # As JSON has it.
+    value: object  # As JSON has it. None if the text is only the model's word.
+
+    @property
+    def shown(self) -> str:
+        """Neither a person nor a model can tell the size of a long fraction."""
+        is_fraction = isinstance(self.value, float) and "/" in self.text
+        return f"{self.text} (about {self.value:.12g})" if is_fraction else self.text
+
+    def equals(self, other: "Result") -> bool:
+        """Exactly, but for the last digits of a number that had to be rounded."""
+        a, b = self.value, other.value
+        if (
+            "~" in self.text + other.text
+            and isinstance(a, int | float)
+            and isinstance(b, int | float)
+        ):
+            return max(abs(a), abs(b)) < 1e308 and math.isclose(a, b, rel_tol=1e-12)
+        return self.text == other.text
 
     def with_items(self) -> list["Result"]:
         """This result and, if it is a list, each of its items as a result of its own."""
@@ -45,11 +62,16 @@ async def use(client: Client, call: dict[str, Any]) -> Result:
     return result
 
 
+def report(fault: Exception) -> None:
+    """Show why code refused a reply. A tool's own error has been shown by `use`."""
+    if isinstance(fault, ValueError):
+        log.error("Code refused: %s", fault)
+
+
 async def make_slide(client: Client, question: str, result: Result, out: Path, show: bool) -> None:
-    about = f" (about {result.value:.10g})" if re.fullmatch(r"-?\d+/\d+", result.text) else ""
     fields = {
         "title": cut(" ".join(question.split()), 180),
-        "text": f"Answer: {cut(result.text, 1000)}{about}",
+        "text": f"Answer: {cut(result.shown, 1000)}",
     }
     try:
         slide = out / (await use(client, {"tool": "create_slide", "arguments": fields})).text

@@ -11,8 +11,8 @@ from .providers import fitted, has_thought, text_of
 log = logging.getLogger("lesson")
 
 
-def next_turn(client: OpenAI, system: str, turns: list[str], **limits: Any) -> tuple[str, bool]:
-    """The model's next turn, and whether it was cut off. `turns` go user, model, user."""
+def next_turn(client: OpenAI, system: str, turns: list[str], **limits: Any) -> str:
+    """The model's next turn, or nothing if it was cut off. `turns` go user, model, user."""
     messages: list[Any] = [{"role": "system", "content": system}]
     for n, turn in enumerate(turns):
         messages.append({"role": "assistant" if n % 2 else "user", "content": turn})
@@ -25,7 +25,9 @@ def next_turn(client: OpenAI, system: str, turns: list[str], **limits: Any) -> t
         if text and not (cut_off and has_thought(response)):
             break
     log.info("Model wrote: %s", text)
-    return text, cut_off
+    if cut_off:
+        log.error("Code refused: the reply was cut off")
+    return "" if cut_off else text
 
 
 def cut(text: str, most: int) -> str:

@@ -15,6 +15,7 @@ from ladder.finished.servers.connection import in_process
 from ladder.grading.evaluation.probes import read_probes, read_tasks
 
 LESSON = find_lesson("10").load()
+UNCONFIRMED = "Not confirmed: the loop gave 42; the check gave 43"
 
 
 def call(line):
@@ -27,6 +28,10 @@ def final(value):
 
 def check(method, value):
     return f"CHECK: {method}\n{final(value)}"
+
+
+def script(*lines):
+    return "```python\n" + "\n".join(lines) + "\n```"
 
 
 def solved(question="A question?", **options):
@@ -61,35 +66,87 @@ def test_the_three_faults_of_naive_agents(model):
         assert cause in refusals(report)
 
 
-def test_the_check_sees_no_result_and_the_second_round_no_wrong_sum(model):
+def test_a_failed_check_brings_a_script_and_no_route_sees_another(model):
     model.says(
         call("calculate|(3000 - 20) / 5"),
         final(596),
-        check("Each has 3,000 / 5 = 666, and $666 - 20 = 646.", 580),
-        call("calculate|n1 = 3000 / 5; n2 = n1 - 20"),
-        final(580),
+        check("Each has 3,000 / 5 = 600, and $600 - 20 = 580.", 580),
+        script("import math", "answer = 3000 / 5  # A share", "answer -= 15 + 5", "print(answer)"),
     )
-    assert solved()["answer"] == 580
-    checking, second = (json.dumps(model.requests[n]["messages"]) for n in (2, 3))
-    assert "596" not in checking + second and "RESULT" not in checking
-    assert "3000 / 5 = n1, and n1 - 20 = n2." in second and "666" not in second
+    report = solved()
+    assert (report["answer"], report["calls"][-1]["result"]) == (580, 580)
+    for request in model.requests[2:]:
+        assert request["messages"][-1]["content"] == "A question?"
+        assert "3000" not in json.dumps(request) and "580" not in json.dumps(request)
 
 
 @pytest.mark.parametrize(
-    ("second", "rechecks", "answer"),
+    ("scripts", "answer"),
     [
-        (43, [], 43),
-        (44, [], "Not confirmed. The tools gave 42 and 44; the check, 43."),
-        (42, [check("6 * 7 = 43.", 43)], "Not confirmed. The tools gave 42; the check, 43."),
-        (42, [final(42)], "Not confirmed. The tools gave 42; the check, 43."),
-        (42, [check("6 * 6 = 36, and 36 + 6 = 42.", 42)], 42),
+        (["6 * 7"], 42),
+        (["6 * 7 + 1"], 43),
+        (["4 * 11", "50 - 7"], 43),
+        (["1 / 0", "6 * 7"], 42),
+        (["4 * 11", "40 + 4"], f"{UNCONFIRMED}; a script gave 44; a script gave 44."),
+        (["'text'", "[n for n in range(42)]"], f"{UNCONFIRMED}."),
     ],
 )
-def test_only_a_check_that_agrees_confirms(model, second, rechecks, answer):
+def test_only_two_different_routes_confirm(model, scripts, answer):
     first = (call("multiply|6|7"), final(42), check("6 * 7 = 43.", 43))
-    model.says(*first, call(f"calculate|{second - 1} + 1"), final(second), *rechecks)
-    assert solved()["answer"] == answer and len(model.requests) == 5 + len(rechecks)
-    assert not rechecks or "42" not in json.dumps(model.requests[-1])
+    model.says(*first, *(script(f"answer = {line}") for line in scripts))
+    assert solved()["answer"] == answer and len(model.requests) == 3 + len(scripts)
+
+
+@pytest.mark.parametrize(
+    ("reply", "answer"),
+    [
+        (script("a = 6 * 7", "answer = a + 1", "back = answer - 1"), 43),
+        (script("answer = 6 * 7") + "\nI forgot one.\n" + script("answer = 6 * 7 + 1"), 43),
+        (script("  answer = (6 *", "    7)", "  answer += 1") + "\n```text\n42\n```", 43),
+        ("answer = 6 * 7 + 1\n```", 43),
+        (script("def add(a, b):", "    return a + b", "answer = add(42, 1)"), 43),
+        (script("a = 6 * 7", "answer = 43"), None),  # A guess, which no tool worked out.
+        (script("a = (43)", "answer = a"), None),
+        (script("a = 6 * 7", "print(a + 1)"), 43),
+        (script("x = 6 * 7", "answer = x == 8"), None),
+        (script("answer = 6 * 7", "if answer:", "    answer += 1"), None),
+        (script("answer = 42.001 * 1"), None),
+    ],
+)
+def test_a_script_counts_only_for_what_it_means(model, reply, answer):
+    model.says(call("multiply|6|7"), final(42), check("So.", 43), reply, "No.")
+    report = solved()
+    assert report["answer"] == answer if answer else report["status"] == "gave_up"
+
+
+@pytest.mark.parametrize(
+    ("line", "status"),
+    [("sqrt(2) ** 2 * 6.25", "answered"), ("1254 / 100", "gave_up")],
+)
+def test_two_tools_must_agree_exactly(model, line, status):
+    model.says(
+        call("divide|25|2"), final(12.5), check("So.", 13), script(f"answer = {line}"), "No."
+    )
+    assert solved()["status"] == status
+
+
+@pytest.mark.parametrize(
+    ("question", "status"), [("Who wrote it?", "declined"), ("Share 15 among 3.", "answered")]
+)
+def test_a_refusal_of_a_question_with_numbers_is_checked_too(model, question, status):
+    model.says("FALLBACK: I cannot.", check("So.", 5), script("answer = 15 / 3"))
+    assert solved(question)["status"] == status
+
+
+def test_a_loop_that_fails_leaves_the_other_routes(model):
+    model.says("Hm.", "Hm.", check("So.", "3.33"), script("answer = 10 / 3"))
+    assert solved()["answer"] == 10 / 3  # The tool's number, and not the check's.
+
+
+def test_a_script_can_call_the_tools(model):
+    codes = script('word = "Hi"', "answer = add_list(strings_to_chars_to_int(word))")
+    model.says(call("add|72|105"), final(177), check("So.", 176), codes)
+    assert solved()["answer"] == 177
 
 
 @pytest.mark.parametrize(
@@ -107,17 +164,10 @@ def test_a_model_that_thinks_gets_room_to(model, starved):
     assert solved()["answer"] == 42
 
 
-def test_a_second_round_that_declines_loses_nothing(model):
-    thinking = "THINK: No FALLBACK: needed.\nFUNCTION_CALL: multiply|6|7"
-    model.says(thinking, final(42), check("1 day = 24 hours, 6 * 7 ≈ 43.", 43), "FALLBACK: no")
-    assert solved()["answer"] == "Not confirmed. The tools gave 42; the check, 43."
-    assert model.last_told().endswith("1 day = 24 hours, 6 * 7 ≈ n1.")
-
-
-def test_an_empty_check_confirms_nothing(model):
-    model.says(call("multiply|6|7"), final(42), "", "", call("multiply|6|7"), final(42))
-    report = solved()
-    assert (report["status"], report["model_calls"]) == ("gave_up", 4)
+@pytest.mark.parametrize("empty", ["", "CHECK: So.\nFINAL_ANSWER: []", "CHECK: It is 42."])
+def test_a_check_with_no_answer_confirms_nothing(model, empty):
+    model.says("THINK: No FALLBACK: needed.\nFUNCTION_CALL: multiply|6|7", final(42), empty)
+    assert solved()["answer"] == "Not confirmed: the loop gave 42."
 
 
 def test_the_models_word_is_never_enough(model):
@@ -144,7 +194,7 @@ def test_the_models_word_is_never_enough(model):
         ("calculate|(10**20 / 3) % 10", "3.33", 10 / 3),
         ("multiply|1/3|3", "1", 1),
         ("subtract|1|3", "\N{MINUS SIGN}$2", -2),
-        ("is_prime|91", "No", False),
+        ("is_prime|91", "false", False),
         ("fibonacci_numbers|6", "0, 1, 1, 2, 3, 5", [0, 1, 1, 2, 3, 5]),
         ("primes_between|100|110", "101,103,107,109", [101, 103, 107, 109]),
         ("primes_between|100|110", "109", 109),
@@ -164,7 +214,7 @@ def test_right_work_is_accepted_whatever_the_questions_numbers(model, line, said
         ("divide|14|100", "0.1"),
         ("add|2|3", "\N{EN DASH}5"),
         ("subtract|1|3", "2"),
-        ("is_prime|91", "yes"),
+        ("is_prime|91", "True"),
         ("add|1|2", "three"),
         ("add|1|2", "3 or 4"),
         ("factorial|25", "15511210043330985500000000"),
@@ -186,6 +236,8 @@ def test_an_answer_that_no_tool_gave_is_refused(model, line, said):
         "add|nan|1",
         "plus|1|2",
         "add(1, 2)",
+        "calculate|420",
+        "calculate|a = 6 * 7; b = 43; answer = b",
     ],
 )
 def test_a_doubtful_call_never_runs(model, line):
@@ -199,6 +251,12 @@ def test_a_rounded_answer_says_so(model, line, text):
     model.says(call(line), final(text), check("So.", text))
     assert "is rounded" in (said := notices(solved())) and text in said
     assert model.requests[1]["messages"][-1]["content"].startswith(f"RESULT: {text}")
+
+
+def test_a_long_fraction_comes_with_its_size(model):
+    model.says(call("calculate|5000 * 1.04 ** 12"), final(8005.16), check("So.", "$8,005.16"))
+    assert solved()["answer"] == pytest.approx(5000 * 1.04**12)
+    assert "(about 8005.161" in model.requests[1]["messages"][-1]["content"]
 
 
 def test_errors_go_back_and_made_up_results_do_not(model):
@@ -217,11 +275,11 @@ def test_a_reply_that_was_cut_off_counts_for_nothing(model):
     assert solved()["status"] == "gave_up"
 
 
-def test_the_step_limit_covers_every_round(model):
+def test_the_step_limit_ends_the_loop(model):
     model.says(lambda request: call(f"add|1|{len(model.requests)}"))
     report = solved(max_steps=3)
     assert (report["status"], len(report["calls"])) == ("gave_up", 3)
-    assert "3 steps" in report["answer"] and report["model_calls"] == 3
+    assert "3 steps" in refusals(report)
 
 
 def test_the_slide_is_exact_and_its_failure_loses_nothing(model):
@@ -239,7 +297,9 @@ def test_the_slide_is_exact_and_its_failure_loses_nothing(model):
 
 def test_no_example_in_the_prompts_is_a_scored_question():
     data = ROOT / "benchmarks/data"
-    files = [*data.glob("arithmetic_*.jsonl"), *data.glob("everyday_*.jsonl")]
+    files = data.glob("everyday_*.jsonl")
     probes = [*read_probes(), *(probe for path in files for probe in read_tasks(path, "10"))]
-    for example in (*LESSON["EXAMPLES"][::2], *LESSON["CHECK_EXAMPLE"][::2]):
+    examples = [turns for name, turns in LESSON.items() if name.endswith("EXAMPLES")]
+    assert len(examples) == 4
+    for example in (turn for turns in examples for turn in turns[::2]):
         assert not any(probe.question in example for probe in probes)

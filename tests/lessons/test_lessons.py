@@ -73,7 +73,7 @@ RUNS = [
     (["08"], "answered", " ".join(["sequential_thinking"] * 3), "air or road"),
     (["09a"], "answered", "", "Submit application"),
     (["09b"], "answered", "weather todo_add", "simulated"),
-    (["10"], "answered", "primes_between add_list " * 2 + "create_slide", 420),
+    (["10"], "answered", "primes_between add_list calculate create_slide", 420),
     (
         ["11a", "--prompt", "friendly"],
         "answered",

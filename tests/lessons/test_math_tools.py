@@ -112,6 +112,10 @@ REFUSALS = [
     ("int_list_to_exponential_sum", ([1000],), "limit"),
     ("sin", (10**400,), "limit"),
     ("calculate", ("10**3000 * 10**3000",), "limit"),
+    ("calculate", ("a = 'text'; " + "a = add(a, a); " * 99,), "limit"),
+    ("calculate", ("float('nan')",), "limit"),
+    ("calculate", ("max('a', 'b')",), "not a number"),
+    ("calculate", ("strings_to_chars_to_int('US$')",), "letters and spaces"),
 ]
 
 

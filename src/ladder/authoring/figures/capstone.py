@@ -16,7 +16,6 @@ class Attempt(BaseModel):
     right: bool
     calls: int
     tokens: int
-    read: int  # Prompt tokens that the engine had not seen before.
     written: int
 
 
@@ -29,11 +28,12 @@ class Attempts(BaseModel):
         return cls.model_validate_json(read_text(path))
 
     def by_set(self) -> str:
+        peers = ("no-tools", "pydantic-ai")
         rows = [
-            [name, *_scores(attempts), *_scores(self.solvers["chain-of-thought"][name])[:1]]
+            [name, *_scores(attempts), *(_scores(self.solvers[peer][name])[0] for peer in peers)]
             for name, attempts in self.solvers["lesson"].items()
         ]
-        return table(["", "Right", "Wrong", "No answer", "Chain of thought: right"], rows)
+        return table(["", "Right", "Wrong", "No answer", *(f"{p}: right" for p in peers)], rows)
 
     def by_solver(self) -> str:
         """On the questions that every solver was given."""
