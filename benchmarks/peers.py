@@ -38,7 +38,7 @@ def _calculated(steps: str) -> Any:
 
 def _last_number(text: Any) -> tuple[str, Any]:
     """Generous to a peer: its answer may be a sentence."""
-    numbers = stated_numbers.SIGNED.findall(stated_numbers.tidied(str(text)))
+    numbers = stated_numbers.numbers_in(str(text))
     return ("answered", float(Fraction(numbers[-1]))) if numbers else ("gave_up", text)
 
 

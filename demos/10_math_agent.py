@@ -35,7 +35,7 @@ HERE = Path(__file__).resolve().parent
 QUESTIONS = ["Add all the prime numbers between 100 and 110.", "Add 268 and 732, then divide by 8."]
 MOST_ROUTES = 4
 MOST_STEPS = 12
-MOST_FAULTS = 2  # Refused replies and failed calls in a row, before a route is abandoned.
+MOST_FAULTS = 2  # Refused replies and failed calls in a row, before the loop is abandoned.
 MOST_CHARACTERS = 3000  # Of a question, and of a result as the model sees it.
 
 PROMPT = """\

@@ -7,9 +7,10 @@ NUMBER = r"(?:\d+/[1-9]\d*|\d*\.?\d+(?:e[-+]?\d{1,3})?)"  # 7, 2.5, 1/3 or 1e+20
 SIGNED = re.compile(rf"(?:(?<![\w)])-)?{NUMBER}")
 
 
-def tidied(text: str) -> str:
-    """-$1,250 becomes -1250."""
-    return re.sub(r"(?<=\d),(?=\d{3}\b)|[$€£]", "", text)
+def numbers_in(text: str, is_list: bool = False) -> list[str]:
+    """-$1,250 gives -1250. In a list, a comma separates two numbers."""
+    text = re.sub("[\N{EN DASH}\N{MINUS SIGN}]", "-", text.lower())
+    return SIGNED.findall(text if is_list else re.sub(r"(?<=\d),(?=\d{3}\b)|[$€£]", "", text))
 
 
 def close(said: str, true: str) -> bool:
@@ -26,11 +27,9 @@ def states(said: str, result: str) -> bool:
     """Whether a model's answer, such as `[$1,250]`, gives a tool's result and no other number."""
     if result in ("True", "False"):
         return said.strip("[]`*. ").casefold() == result.casefold()
-    said = re.sub("[\N{EN DASH}\N{MINUS SIGN}]", "-", said.lower())
-    stated = SIGNED.findall(said if result.startswith("[") else tidied(said))
-    true = SIGNED.findall(result)
+    stated, true = numbers_in(said, is_list=result.startswith("[")), SIGNED.findall(result)
     if not true:  # A file's name, or an empty list.
-        return said.strip("[]`*\"' ") == result.lower().strip("[]")
+        return said.lower().strip("[]`*\"' ") == result.lower().strip("[]")
     if len(stated) != len(true) or any(len(number) > 4200 for number in stated):
         return False
     return all(map(close, stated, true))
